@@ -1,5 +1,6 @@
 """The replay window, fragments and the bounded table."""
 
+import itertools
 import random
 
 import pytest
@@ -79,7 +80,8 @@ def test_what_cannot_be_cut_is_refused(size, limit):
 
 
 @pytest.mark.parametrize(
-    ("offset", "value"), [(10, 0x41), (11, 0), (12, 3), (13, 0), (13, 2), (14, 4), (15, 1)]
+    ("offset", "value"),
+    [(10, 0x41), (11, 0), (12, 3), (13, 0), (13, 2), (14, 2), (14, 12), (15, 1)],
 )
 def test_a_header_that_does_not_fit_is_refused(offset, value):
     frame = bytearray(split(1, 1, DATA, 400)[0])
@@ -127,6 +129,54 @@ def test_strangers_cannot_take_the_slots_of_a_verified_source():
         add(reassembler, first, stranger)
     assert len(reassembler) == 1 + fragments.SLOTS // 2
     assert add(reassembler, second, "friend") == DATA
+
+
+@pytest.mark.parametrize(("needed", "parity"), [(1, 3), (2, 1), (2, 2), (3, 5), (4, 4), (5, 8)])
+def test_every_subset_of_enough_frames_recovers(needed, parity):
+    rng = random.Random(needed)
+    data = rng.randbytes(80 * needed - 1)
+    frames = split(7, 9, data, 96, parity)
+    assert len(frames) == needed + parity
+    for subset in itertools.combinations(frames, needed):
+        *most, last = rng.sample(subset, needed)
+        reassembler = Reassembler()
+        assert not any(add(reassembler, frame) for frame in most)
+        assert add(reassembler, last) == data
+
+
+def test_the_most_shards_recover_from_the_most_parity():
+    rng = random.Random(3)
+    data, reassembler = rng.randbytes(fragments.MAX_OBJECT_BYTES), Reassembler()
+    frames = split(7, 9, data, 96, fragments.MAX_PARITY)
+    kept = rng.sample(frames[:-8], len(frames) - 16) + frames[-8:]
+    assert [add(reassembler, frame) for frame in kept][-1] == data
+
+
+def test_parity_is_the_documented_cauchy_code():
+    def times(a, b):
+        product = 0
+        for bit in reversed(range(8)):
+            product = product << 1 ^ 0x11D * (product >> 7) ^ a * (b >> bit & 1)
+        return product
+
+    def over(a, b):
+        return next(quotient for quotient in range(256) if times(quotient, b) == a)
+
+    shards = [frame[16:] for frame in split(1, 1, DATA[:240], 96, 4)]
+    for row, found in enumerate(shards[3:]):
+        x, expected = 255 - row, bytes(80)
+        for y, shard in enumerate(shards[:3]):
+            factor = over(times(x, 255 ^ y), times(255, x ^ y))
+            expected = bytes(a ^ times(factor, b) for a, b in zip(expected, shard, strict=True))
+        assert found == expected
+
+
+def test_parity_makes_up_for_a_forged_frame():
+    (first, second, third), reassembler = split(1, 1, DATA, 600, 1), Reassembler()
+    add(reassembler, spoilt(first))
+    with pytest.raises(ProtocolError, match="do not match"):
+        add(reassembler, second)
+    assert add(reassembler, third) == DATA
 
 
 def test_a_table_forgets_the_oldest_and_the_ended():

@@ -5,18 +5,20 @@ forged frame cannot change it. The name proves nothing about the sender: the pro
 verifies what comes out. Forged frames can suppress an object, as jamming can; they cannot cause
 unbounded work or memory.
 
-Shards are equally long and the header counts both those needed and those sent, which is the
-layout of a systematic erasure code. No parity shards are made or read here.
+Shards are equally long. The header counts both those needed and those sent: the rest are parity,
+and any `needed` of them give the object.
 """
 
 import hashlib
 import itertools
 import struct
 from collections import OrderedDict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pqrig.errors import InvalidInput
+from pqrig.protocols import erasure
 from pqrig.protocols.endpoint import SECOND_NS, Peer, ProtocolError, Reason
 from pqrig.protocols.expiring import Expiring
 
@@ -26,6 +28,7 @@ ID_BYTES = 8
 ID_FIELD = slice(2, 2 + ID_BYTES)  # of a frame, to skip a known object without parsing
 MAX_OBJECT_BYTES = 16 * 1024
 MIN_FRAME_BYTES = 96  # so that the largest object needs fewer than 256 frames
+MAX_PARITY = 8  # it bounds the work of recovering
 
 SLOTS = 256
 SLOTS_PER_SOURCE = 4
@@ -60,30 +63,51 @@ class Fragment(NamedTuple):
 
     @classmethod
     def read(cls, frame: bytes) -> "Fragment":
+        fragment = cls.read_uneven(frame)
+        if len(fragment.shard) != fragment.label.shard_bytes:
+            raise ProtocolError(Reason.MALFORMED, "a frame's header does not fit the frame")
+        return fragment
+
+    @classmethod
+    def read_uneven(cls, frame: bytes) -> "Fragment":
+        """For what `frame_shards` made of shards that differ in length."""
         if len(frame) <= HEADER_BYTES:
             raise ProtocolError(Reason.MALFORMED, "a frame is cut short")
         kind, scheme, name, total_bytes, position, needed, sent, zero = _HEADER.unpack_from(frame)
         if total_bytes > MAX_OBJECT_BYTES:
             complaint = f"an object has at most {MAX_OBJECT_BYTES} bytes, not {total_bytes}"
             raise ProtocolError(Reason.TOO_LARGE, complaint)
-        label = Label(kind, scheme, name, total_bytes, needed, sent)
-        if zero or not position < needed == sent or len(frame) != HEADER_BYTES + label.shard_bytes:
+        is_counted = 0 < needed <= sent <= needed + MAX_PARITY and position < sent
+        if zero or not is_counted or (len(frame) - HEADER_BYTES - 1) * needed >= MAX_OBJECT_BYTES:
             raise ProtocolError(Reason.MALFORMED, "a frame's header does not fit the frame")
+        label = Label(kind, scheme, name, total_bytes, needed, sent)
         return cls(label, position, frame[HEADER_BYTES:])
 
 
-def split(kind: int, scheme: int, data: bytes, frame_limit: int) -> list[bytes]:
-    """As few frames as the limit allows. The last shard is padded with zeros."""
+def split(kind: int, scheme: int, data: bytes, frame_limit: int, parity: int = 0) -> list[bytes]:
+    """As few frames as the limit allows, and `parity` more. The last shard is padded with zeros."""
     if not 0 < len(data) <= MAX_OBJECT_BYTES:
         raise InvalidInput(f"an object has 1 to {MAX_OBJECT_BYTES} bytes, not {len(data)}")
     if frame_limit < MIN_FRAME_BYTES:
         raise InvalidInput(f"the frame limit is at least {MIN_FRAME_BYTES}, not {frame_limit}")
+    if not 0 <= parity <= MAX_PARITY:
+        raise InvalidInput(f"parity is from 0 to {MAX_PARITY} frames, not {parity}")
     count = -(-len(data) // (frame_limit - HEADER_BYTES))
-    size, name = -(-len(data) // count), object_id(data)
+    size = -(-len(data) // count)
+    shards = [
+        data[start : start + size].ljust(size, b"\0") for start in range(0, size * count, size)
+    ]
+    return frame_shards(kind, scheme, data, shards + erasure.parity(shards, parity), count)
+
+
+def frame_shards(
+    kind: int, scheme: int, data: bytes, shards: Sequence[bytes], needed: int
+) -> list[bytes]:
+    """The first `needed` shards make up `data`. That many of the longest must fit an object."""
+    name, total_bytes, sent = object_id(data), len(data), len(shards)
     return [
-        _HEADER.pack(kind, scheme, name, len(data), position, count, count, 0)
-        + data[position * size : (position + 1) * size].ljust(size, b"\0")
-        for position in range(count)
+        _HEADER.pack(kind, scheme, name, total_bytes, position, needed, sent, 0) + shard
+        for position, shard in enumerate(shards)
     ]
 
 
@@ -98,9 +122,18 @@ class _Slot:
     trials: int = 0
 
 
+def _choices(candidates: dict[int, list[bytes]], newest: Fragment) -> Iterator[dict[int, bytes]]:
+    """Each way to pick enough shards, by position. Those without the newest have been tried."""
+    others = [position for position in candidates if position != newest.position]
+    for positions in itertools.combinations(others, newest.label.needed - 1):
+        for shards in itertools.product(*map(candidates.__getitem__, positions)):
+            yield dict(zip((newest.position, *positions), (newest.shard, *shards), strict=True))
+
+
 class Reassembler:
     """Holds at most `SLOTS` unfinished objects, and drops the one that grew longest ago.
 
+    A slot holds two candidates for one shard more than is needed, so at most three objects' worth.
     Half of the slots are kept for sources that the protocol has lately called `favour` for.
     """
 
@@ -134,10 +167,12 @@ class Reassembler:
         del rivals[_CANDIDATES:]
         if len(slot.candidates) < label.needed:
             return None
-        choices = [[shard] if i == position else slot.candidates[i] for i in range(label.needed)]
-        for shards in itertools.islice(itertools.product(*choices), _TRIALS - slot.trials):
+        if len(slot.candidates) > label.needed + 1:
+            del slot.candidates[next(i for i in slot.candidates if i != position)]
+        choices = _choices(slot.candidates, fragment)
+        for shards in itertools.islice(choices, _TRIALS - slot.trials):
             slot.trials += 1
-            data = b"".join(shards)[: label.total_bytes]
+            data = b"".join(erasure.recover(shards, label.needed))[: label.total_bytes]
             if object_id(data) == label.id:
                 self._free(source, label)
                 return data
