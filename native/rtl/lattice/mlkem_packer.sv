@@ -1,0 +1,52 @@
+// ByteEncode (algorithm 5): joins pairs of 1- to 12-bit fields into words.
+module mlkem_packer
+  import mlkem_pkg::*;
+(
+    input logic clk_i,
+
+    input logic       start_i,
+    input logic [3:0] bits_i,
+
+    input  logic  pair_valid_i,
+    input  pair_t pair_i,        // bits above bits_i are dropped
+    output logic  pair_ready_o,
+    output logic  empty_o,
+
+    output logic        word_valid_o,
+    output logic [31:0] word_o,
+    input  logic        word_ready_i
+);
+
+  logic joined_valid_q;
+  logic [23:0] joined_q;
+  logic [31:0] partial_q;
+  logic [3:0] filled_q;  // of partial_q, in units of two bits
+
+  assign pair_ready_o = !word_valid_o || word_ready_i;
+  assign empty_o = !joined_valid_q && !word_valid_o;
+
+  always_ff @(posedge clk_i) begin
+    if (start_i) begin
+      {joined_valid_q, joined_q, partial_q, filled_q, word_valid_o, word_o} <= '0;
+    end else if (pair_ready_o) begin
+      word_valid_o <= 1'b0;
+      if (joined_valid_q) begin
+        logic [63:0] wide;
+        logic [ 4:0] filled;
+        wide   = 64'(joined_q) << {filled_q, 1'b0} | 64'(partial_q);
+        filled = 5'(filled_q) + 5'(bits_i);
+        word_valid_o <= filled[4];
+        word_o <= wide[31:0];
+        partial_q <= filled[4] ? wide[63:32] : wide[31:0];
+        filled_q <= filled[3:0];
+      end
+      joined_valid_q <= pair_valid_i;
+      if (pair_valid_i) begin
+        logic [11:0] mask;
+        mask = ~('1 << bits_i);
+        joined_q <= {12'b0, pair_i[1] & mask} << bits_i | {12'b0, pair_i[0] & mask};
+      end
+    end
+  end
+
+endmodule
