@@ -1,0 +1,1 @@
+"""Signed safety messages between vehicles: their formats, and how they are split and joined."""
