@@ -1,10 +1,14 @@
 """Where a peer is, as people type it."""
 
 import re
+import socket
+from collections.abc import Iterable
+from typing import Any, cast
 
 from pqrig.errors import InvalidInput, WrongType
 from pqrig.net.connection import Address
 from pqrig.net.connection import format_address as format_address
+from pqrig.protocols.endpoint import ProtocolError, Reason
 
 AddressLike = str | tuple[str, int]
 
@@ -26,3 +30,35 @@ def parse_address(address: AddressLike) -> Address:
     if not 0 < port < 2**16:
         raise InvalidInput(f"a peer's port is a number from 1 to 65535, not {port}")
     return host, port
+
+
+def resolve(address: AddressLike) -> tuple[Any, ...]:
+    """The form in which a socket reports this peer.
+
+    UDP cannot tell which of a name's addresses is served, so IPv4 wins, as it does in listening.
+    """
+    host, port = parse_address(address)
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
+    except (OSError, UnicodeError) as error:
+        raise ProtocolError(Reason.UNREACHABLE, f"cannot find {host}: {error}") from None
+    return min(found, key=lambda each: each[0] != socket.AF_INET)[4]
+
+
+def resolve_all(addresses: AddressLike | Iterable[AddressLike]) -> list[tuple[Any, ...]]:
+    """One address, or several."""
+    match addresses:
+        case str(address):
+            return [resolve(address)]
+        case (str(host), int(port)):
+            return [resolve((host, port))]
+        case _ if isinstance(addresses, Iterable):
+            return [resolve(cast(AddressLike, each)) for each in addresses]
+    return [resolve(addresses)]
+
+
+def local_address(host: str, port: int) -> Address:
+    """Where to listen. Port 0 is any free one."""
+    if not 0 <= port < 2**16:
+        raise InvalidInput(f"a port is a number from 0 to 65535, not {port}")
+    return host.strip("[]"), port

@@ -19,6 +19,7 @@ KeyLike = PathLike | Identity
 _Trusted = PathLike | Identity | PublicIdentity
 TrustLike = Trust | _Trusted | Iterable[_Trusted]
 KemLike = str | Kem
+AuthoritiesLike = Trust | PathLike | Iterable[PathLike]
 
 
 def client_settings(
@@ -78,6 +79,14 @@ def identity_of(key: KeyLike) -> Identity:
     if isinstance(key, str | os.PathLike):
         return load_identity(key)
     raise WrongType(f"key must be a .key file or an Identity, not {type(key).__name__}")
+
+
+def authorities_of(trust: AuthoritiesLike) -> Trust:
+    if isinstance(trust, Trust):
+        return trust
+    if not (paths := listed(trust)):
+        raise InvalidInput("trust is empty: give the authority's .cert")
+    return load_trust(*paths)
 
 
 def _trust(trust: TrustLike) -> tuple[Trust, list[str]]:

@@ -1,8 +1,23 @@
-"""The options that simulations share."""
+"""The options and the ending that simulations share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from pqrig.cli._options import Command
+from pqrig.cli._options import CommaList, Command
+from pqrig.cli._output import print_run, print_table, print_text
+
+if TYPE_CHECKING:
+    from pqrig.results.run import Run
+
+
+def list_option(
+    flag: str, name: str, kind: type, metavar: str, text: str
+) -> Callable[[Command], Command]:
+    """An option that can be swept."""
+    return click.option(flag, name, type=CommaList(kind), metavar=f"{metavar},...", help=text)
 
 
 def simulating_options(command: Command) -> Command:
@@ -26,3 +41,25 @@ def simulating_options(command: Command) -> Command:
         "--clock", metavar="HZ", help="For a run that counts instructions, such as 160MHz."
     )
     return seeds(jobs(costs(clock(command))))
+
+
+def finish_simulation(run: "Run", output_format: str, out: Path | None, trials: str) -> None:
+    """Prints the run and its costs. `trials` names what was simulated, such as "Handshakes"."""
+    print_run(run, output_format)
+    if output_format == "table":
+        if run.meta["plan"]["seeds"] == 1:
+            print_text(f"{trials} of one seed are not independent: give --seeds 10 for intervals.")
+        print_text("")
+        print_text("The costs charged. Hashing, AES and parsing are not charged.")
+        print_table(
+            [
+                {"role": role, "scheme": cost["half"] or cost["subject"]}
+                | {name: cost[name] for name in ("operation", "keys", "origin", "source")}
+                | {"µs": 1e6 * cost["time_s"]}
+                for role, costs in run.meta["costs"].items()
+                for cost in costs
+            ],
+            "table",
+        )
+    if out is not None:
+        click.echo(f"Saved the run in {out}", err=True)

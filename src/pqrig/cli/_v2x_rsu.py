@@ -31,7 +31,7 @@ from pqrig.cli._suite import suite_options
 def command(trust: tuple[str, ...], echo: bool, **options: Any) -> None:
     """Be a roadside unit on UDP, and print what vehicles send, until Ctrl-C."""
     import pqrig
-    from pqrig.v2x.terminal import log
+    from pqrig.v2x.message import log
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%F %T", level=logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

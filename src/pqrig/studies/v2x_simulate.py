@@ -3,21 +3,17 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict, fields
-from functools import partial
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from pqrig.errors import Caution
-from pqrig.paths import as_path
-from pqrig.results import table
-from pqrig.results.directory import StrPath, holds_run
-from pqrig.results.recorder import Recorder
+from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.schemes import registry
 from pqrig.sim.v2x import rows, traffic
 from pqrig.sim.v2x.scenario import Scenario
-from pqrig.studies import sim_costs, sim_options, sim_sweep, v2x_outside
+from pqrig.studies import sim_costs, sim_options, sim_study, v2x_outside
 from pqrig.studies.sim_costs import CostsLike
 from pqrig.studies.sim_options import Counts, Names, Numbers
 from pqrig.studies.sweep import Progress
@@ -33,7 +29,15 @@ _SPELLINGS = {
     "category": str.upper,
     "rsu_category": str.upper,
 }
-_ALWAYS_SHOWN = ("vehicles", "loss")
+_STUDY = sim_study.Study(
+    name="v2x",
+    subject="kem",
+    always_shown=("vehicles", "loss"),
+    parameters=rows.PARAMETERS,
+    annotations=rows.ANNOTATIONS,
+    needs=traffic.needs,
+    simulate=rows.simulate,
+)
 
 
 def simulate_v2x(
@@ -90,70 +94,27 @@ def simulate_v2x(
     mobility = [str(mobility)] if isinstance(mobility, Path) else mobility
     chosen = sim_options.combinations(locals(), _TYPES, _SPELLINGS, seeds)
     scenarios = [v2x_outside.fitted(Scenario(**each), **given) for each in chosen]
-    chosen = [asdict(each) for each in scenarios]
-    if jobs is not None and not isinstance(jobs, Executor):
-        sim_options.at_least_one(jobs, "jobs")
     _warn_of_latecomers(scenarios)
-    sources = sim_costs.CostSources(clock)
     asked = {traffic.VEHICLE: costs, traffic.ROADSIDE: costs if rsu_costs is None else rsu_costs}
-    # An option has a column if it is ever not the default, so joined runs never pool unlike cases.
-    shown = [
-        name
-        for name in _TYPES
-        if name in _ALWAYS_SHOWN
-        or (name != "kem" and any(each[name] != getattr(Scenario, name) for each in chosen))
-    ]
     speed = {"costs": sim_costs.describe(costs)}
     if rsu_costs is not None:
         speed["rsu_costs"] = sim_costs.describe(rsu_costs)
-    # A mistake in the costs must show before there is a run, and a resumed run has its own.
-    is_continued = resume and out is not None and holds_run(as_path(out))
-    fixed = None if is_continued else _fixed_costs(sources, asked, scenarios)
-    with Recorder(
-        out,
-        plan={
-            "study": "v2x",
-            **{name: list({each[name]: None for each in chosen}) for name in _TYPES},
-            **speed,
-            "clock_hz": sources.clock_hz,
-            "seeds": int(seeds),
-            **v2x_outside.prepare(scenarios),
-        },
-        parameters={
-            **rows.PARAMETERS,
-            **{name: _TYPES[name] for name in shown},
-            **dict.fromkeys(speed, str),
-        },
-        annotations={table.BATCH: int, **rows.ANNOTATIONS},
-        seed=seed,
+    run = sim_study.record(
+        _STUDY,
+        scenarios,
+        costs=asked,
+        speed=speed,
+        clock=clock,
+        prepare=lambda: v2x_outside.prepare(scenarios),
+        seeds=seeds,
+        jobs=jobs,
+        out=out,
         resume=resume,
-    ) as recorder:
-        if "costs" not in recorder.meta:
-            recorder.note(costs=fixed or _fixed_costs(sources, asked, scenarios))
-        saved = {role: sim_costs.stored(each) for role, each in recorder.meta["costs"].items()}
-        shared = {**speed, "clock_hz": sources.clock_hz}
-        cases = [
-            sim_sweep.Case(
-                {"subject": each.kem, **{name: getattr(each, name) for name in shown}, **shared},
-                partial(rows.simulate, each, saved),
-            )
-            for each in scenarios
-        ]
-        sim_sweep.sweep(cases, recorder, seeds=seeds, jobs=jobs, progress=progress)
-    run = recorder.run()
-    _warn_of_no_handshakes(run, len(cases) * seeds)
+        seed=seed,
+        progress=progress,
+    )
+    _warn_of_no_handshakes(run, len(scenarios) * seeds)
     return run
-
-
-def _fixed_costs(
-    sources: sim_costs.CostSources, asked: Mapping[str, CostsLike], scenarios: Sequence[Scenario]
-) -> dict[str, list[dict[str, Any]]]:
-    fixed = {}
-    for role, costs in asked.items():
-        needs = {work: None for each in scenarios for work in traffic.needs(each)[role]}
-        fixed[role] = [asdict(cost) for cost in sources.resolve(costs, needs, role)]
-    sources.warn_of_clock()
-    return fixed
 
 
 def _warn_of_latecomers(scenarios: Sequence[Scenario]) -> None:

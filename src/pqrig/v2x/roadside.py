@@ -2,9 +2,15 @@
 
 from collections.abc import Iterable
 
-from pqrig.channel.addresses import AddressLike
-from pqrig.channel.configure import KemLike, KeyLike, identity_of, listed
-from pqrig.errors import InvalidInput
+from pqrig.channel.addresses import AddressLike, local_address, resolve_all
+from pqrig.channel.configure import (
+    AuthoritiesLike,
+    KemLike,
+    KeyLike,
+    authorities_of,
+    identity_of,
+)
+from pqrig.channel.terminal import Terminal, address_of
 from pqrig.net.pump import LOOPBACK
 from pqrig.protocols.endpoint import Closed, Event, Peer, ProtocolError, Reason, Received
 from pqrig.protocols.identity import PublicIdentity
@@ -12,12 +18,14 @@ from pqrig.protocols.v2x.events import Agreed, Confirmed
 from pqrig.protocols.v2x.rsu import Rsu
 from pqrig.protocols.v2x.settings import DEFAULT_FRAME_LIMIT, DEFAULT_KEM
 from pqrig.schemes.base import BytesLike
-from pqrig.v2x.configure import TrustLike, resolve, settings_of, trust_of
-from pqrig.v2x.terminal import Message, Terminal, address_of, log
+from pqrig.v2x.configure import settings_of
+from pqrig.v2x.message import Message, log
 
 
-class RoadsideUnit(Terminal):
+class RoadsideUnit(Terminal[Message]):
     """`rsu` makes one. It answers vehicles in the background until it is closed."""
+
+    _log = log
 
     def __init__(self, endpoint: Rsu, local: tuple[str, int], *, broadcast: bool) -> None:
         self._endpoint = endpoint
@@ -56,7 +64,7 @@ class RoadsideUnit(Terminal):
 def rsu(
     *,
     key: KeyLike,
-    trust: TrustLike | None = None,
+    trust: AuthoritiesLike | None = None,
     require_authentication: bool = False,
     kem: KemLike = DEFAULT_KEM,
     ephemeral: KemLike | None = None,
@@ -71,17 +79,9 @@ def rsu(
     Vehicles ask for the beacon; it is sent unasked only to the addresses in `announce`, which may
     be broadcast addresses. Port 0 is any free one: see the unit's `address`.
     """
-    if not 0 <= port < 2**16:
-        raise InvalidInput(f"a port is a number from 0 to 65535, not {port}")
     identity = identity_of(key)
-    trusted = None if trust is None else trust_of(trust)
-    match announce:
-        case str(address):
-            targets = [resolve(address)]
-        case (str(name), int(number)):
-            targets = [resolve((name, number))]
-        case _:
-            targets = [resolve(each) for each in listed(announce)]
+    trusted = None if trust is None else authorities_of(trust)
+    targets = resolve_all(announce)
     endpoint = Rsu(
         settings_of(kem, ephemeral, frame_limit),
         identity,
@@ -89,4 +89,4 @@ def rsu(
         require_authentication=require_authentication,
         announce_to=targets,
     )
-    return RoadsideUnit(endpoint, (host.strip("[]"), port), broadcast=bool(targets))
+    return RoadsideUnit(endpoint, local_address(host, port), broadcast=bool(targets))

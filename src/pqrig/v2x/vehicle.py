@@ -4,8 +4,9 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any
 
-from pqrig.channel.addresses import AddressLike, parse_address
-from pqrig.channel.configure import KemLike, KeyLike, identity_of
+from pqrig.channel.addresses import AddressLike, parse_address, resolve
+from pqrig.channel.configure import AuthoritiesLike, KemLike, KeyLike, authorities_of, identity_of
+from pqrig.channel.terminal import Terminal, address_of
 from pqrig.errors import InvalidInput
 from pqrig.protocols.endpoint import SECOND_NS, Event, Failed, Received
 from pqrig.protocols.identity import PublicIdentity
@@ -13,8 +14,8 @@ from pqrig.protocols.v2x.events import Agreed, Resent, Started
 from pqrig.protocols.v2x.obu import Obu
 from pqrig.protocols.v2x.settings import DEFAULT_FRAME_LIMIT, DEFAULT_KEM
 from pqrig.schemes.base import BytesLike
-from pqrig.v2x.configure import TrustLike, resolve, settings_of, trust_of
-from pqrig.v2x.terminal import Message, Terminal, address_of
+from pqrig.v2x.configure import settings_of
+from pqrig.v2x.message import Message, log
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +33,12 @@ class Handshake:
     resends: int
 
 
-class Vehicle(Terminal):
+class Vehicle(Terminal[Message]):
     """`obu` makes one. `handshake` describes its latest session, which lasts five minutes."""
 
     handshake: Handshake
+
+    _log = log
 
     def __init__(self, endpoint: Obu, **where: Any) -> None:
         self._endpoint = endpoint
@@ -92,7 +95,7 @@ class Vehicle(Terminal):
 def obu(
     address: AddressLike | None = None,
     *,
-    trust: TrustLike,
+    trust: AuthoritiesLike,
     key: KeyLike | None = None,
     peer: str | None = None,
     kem: KemLike = DEFAULT_KEM,
@@ -115,7 +118,7 @@ def obu(
         raise InvalidInput("give either a unit's address, or one at which to listen for beacons")
     endpoint = Obu(
         settings_of(kem, ephemeral, frame_limit),
-        trust_of(trust),
+        authorities_of(trust),
         identity=None if key is None else identity_of(key),
         rsu_name=peer,
         ask=ask,

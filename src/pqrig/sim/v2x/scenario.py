@@ -11,6 +11,7 @@ from pqrig.protocols.v2x.settings import DEFAULT_KEM
 from pqrig.sim import sumo
 from pqrig.sim.clock import Clock
 from pqrig.sim.disturbances import Bursts, Interference, Outages
+from pqrig.sim.limits import check_options
 from pqrig.sim.link import Deliver, Link
 from pqrig.sim.mobility import Mobility, StreetGrid, Streets
 from pqrig.sim.ns3 import Ns3Link
@@ -76,12 +77,7 @@ class Scenario:
     attempts: int = 7
 
     def __post_init__(self) -> None:
-        for name, (least, most) in _LIMITS.items():
-            if not least <= (value := getattr(self, name)) <= most:
-                raise InvalidInput(f"{name} must be from {least:g} to {most:g}, not {value}")
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise InvalidInput(f"{name} must be {' or '.join(choices)}, not {value!r}")
+        check_options(self, _LIMITS, _CHOICES)
         if (count := self.vehicles * self.duration_s / self.interval_s) > _MAX_HANDSHAKES:
             raise InvalidInput(
                 f"a simulation has at most {_MAX_HANDSHAKES:,} handshakes, not {count:,.0f}"

@@ -1,12 +1,11 @@
-"""What both ends share: a socket served in the background, and an inbox."""
+"""An endpoint on a UDP socket that is served in the background, and its inbox."""
 
 import logging
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Generic, Self, TypeVar, cast
 
 from pqrig.channel.addresses import format_address
 from pqrig.channel.background import Background
@@ -22,32 +21,23 @@ from pqrig.protocols.endpoint import (
     ProtocolError,
     Reason,
 )
-from pqrig.protocols.identity import PublicIdentity
-
-log = logging.getLogger("pqrig.v2x")
 
 _INBOX_MESSAGES = 1024
 _Result = TypeVar("_Result")
-
-
-@dataclass(frozen=True)
-class Message:
-    """Authentic data. `sender` is None for an anonymous vehicle."""
-
-    data: bytes
-    address: str
-    sender: PublicIdentity | None
+MessageT = TypeVar("MessageT")
 
 
 def address_of(peer: Peer) -> str:
     return format_address(cast(tuple[str, int], peer)[:2])
 
 
-class Terminal(ABC):
+class Terminal(ABC, Generic[MessageT]):
     """Runs an endpoint from when it is made until it is closed, as leaving a `with` block does."""
 
+    _log: logging.Logger
+
     def __init__(self, endpoint: Endpoint, **where: Any) -> None:
-        self._inbox: deque[Message] = deque(maxlen=_INBOX_MESSAGES)
+        self._inbox: deque[MessageT] = deque(maxlen=_INBOX_MESSAGES)
         self._changed = threading.Condition()
         self._is_closed = False
         self._quiet_until_ns: dict[Reason, int] = {}
@@ -59,7 +49,7 @@ class Terminal(ABC):
             raise
         self.address = format_address(self._driver.address)
 
-    def receive(self, timeout_s: float | None = None) -> Message | None:
+    def receive(self, timeout_s: float | None = None) -> MessageT | None:
         """The next message, or None once the time is up or this end is closed.
 
         The newest 1,024 unread messages are kept.
@@ -114,7 +104,7 @@ class Terminal(ABC):
 
         return self._background.run(work())
 
-    def _deliver(self, message: Message) -> None:
+    def _deliver(self, message: MessageT) -> None:
         with self._changed:
             self._inbox.append(message)
             self._changed.notify_all()
@@ -125,4 +115,4 @@ class Terminal(ABC):
         elif (now_ns := self._driver.now_ns()) >= self._quiet_until_ns.get(event.reason, 0):
             self._quiet_until_ns[event.reason] = now_ns + SECOND_NS  # a flood must not fill the log
             source = address_of(event.peer) if event.peer else "a known unit"
-            log.info("Refused %s: %s", source, harmless(event.complaint))
+            self._log.info("Refused %s: %s", source, harmless(event.complaint))
