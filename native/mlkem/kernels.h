@@ -22,6 +22,6 @@ typedef struct {
     void (*decompress)(pqrig_mlkem_ring *f, const uint8_t *in, unsigned d);
 } pqrig_mlkem_kernels;
 
-extern const pqrig_mlkem_kernels pqrig_mlkem_portable_kernels, pqrig_mlkem_avx2_kernels;
+extern const pqrig_mlkem_kernels pqrig_mlkem_portable_kernels;
 
 #endif

@@ -63,6 +63,6 @@ typedef struct {
     void (*pack)(uint8_t *out, saber_poly *poly, unsigned bits, unsigned addend, unsigned shift);
 } saber_kernels;
 
-extern const saber_kernels pqrig_saber_kernels_portable, pqrig_saber_kernels_avx2;
+extern const saber_kernels pqrig_saber_kernels_portable;
 
 #endif

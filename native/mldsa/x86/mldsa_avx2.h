@@ -4,13 +4,12 @@
 
 #include <immintrin.h>
 
-#include "mldsa/kernels.h"
+#include "mldsa/host/backend.h"
 
 #define MLDSA_VECTORS (MLDSA_N / 8)
 
-mldsa_expand_matrix pqrig_mldsa_expand_matrix_avx2;
-mldsa_expand_secrets pqrig_mldsa_expand_secrets_avx2;
-mldsa_expand_masks pqrig_mldsa_expand_masks_avx2;
+mldsa_take_uniform pqrig_mldsa_take_uniform_avx2;
+mldsa_take_bounded pqrig_mldsa_take_bounded_avx2;
 mldsa_transform pqrig_mldsa_transform_avx2;
 mldsa_multiply pqrig_mldsa_multiply_avx2;
 mldsa_add_product pqrig_mldsa_add_product_avx2;

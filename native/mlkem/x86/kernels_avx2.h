@@ -1,10 +1,9 @@
-/* The steps of the AVX2 backend; mlkem/kernels.h gives their contracts. */
+/* The steps of the AVX2 backend; mlkem/host/backend.h gives their contracts. */
 #ifndef PQRIG_MLKEM_X86_KERNELS_AVX2_H
 #define PQRIG_MLKEM_X86_KERNELS_AVX2_H
 
-#include "mlkem/kernels.h"
+#include "mlkem/host/backend.h"
 
-void pqrig_mlkem_run_jobs_avx2(const pqrig_mlkem_job *jobs, size_t count);
 void pqrig_mlkem_forward_avx2(pqrig_mlkem_poly *f);
 void pqrig_mlkem_inverse_avx2(pqrig_mlkem_poly *f);
 void pqrig_mlkem_prepare_avx2(pqrig_mlkem_factor *out, const pqrig_mlkem_ntt *b);
@@ -14,13 +13,7 @@ void pqrig_mlkem_encode_avx2(uint8_t out[MLKEM_POLY_BYTES], pqrig_mlkem_ntt *f);
 uint32_t pqrig_mlkem_decode_avx2(pqrig_mlkem_ntt *f, const uint8_t in[MLKEM_POLY_BYTES]);
 void pqrig_mlkem_compress_avx2(uint8_t *out, const pqrig_mlkem_ring *f, unsigned d);
 void pqrig_mlkem_decompress_avx2(pqrig_mlkem_ring *f, const uint8_t *in, unsigned d);
-
-/* Appends the candidates below q in one SHAKE128 block (algorithm 7), and returns how many. It
- * may write anywhere in the MLKEM_BLOCK_CANDIDATES coefficients at `out`. */
-#define MLKEM_BLOCK_CANDIDATES (PQRIG_SHAKE128_RATE * 8 / 12)
-size_t pqrig_mlkem_accept_avx2(int16_t *out, const uint8_t block[PQRIG_SHAKE128_RATE]);
-
-/* Algorithm 8, on MLKEM_NOISE_BYTES(eta) bytes. */
-void pqrig_mlkem_binomial_avx2(pqrig_mlkem_ring *out, const uint8_t *stream, unsigned eta);
+mlkem_accept pqrig_mlkem_accept_avx2;
+mlkem_binomial pqrig_mlkem_binomial_avx2;
 
 #endif

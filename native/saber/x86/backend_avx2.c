@@ -4,7 +4,8 @@
  * by shuffles that are computed from w. */
 #include <immintrin.h>
 
-#include "saber/kem.h"
+#include "keccak/x86/keccak_avx2.h"
+#include "saber/host/backend.h"
 #include "saber/x86/saber_avx2.h"
 
 /* A field's last two bytes, the byte before those, and the power of two that lifts the field to
@@ -121,16 +122,6 @@ static void pack(uint8_t *out, saber_poly *poly, unsigned bits, unsigned addend,
     }
 }
 
-const saber_kernels pqrig_saber_kernels_avx2 = {
-    .hash_beside = pqrig_saber_hash_beside_avx2,
-    .transform_packed = transform_packed,
-    .transform_noise = transform_noise,
-    .multiply = pqrig_saber_multiply_avx2,
-    .invert = pqrig_saber_invert_avx2,
-    .add_packed = add_packed,
-    .pack = pack,
-};
-
-#define DESCRIPTOR(...) SABER_DESCRIPTOR(&pqrig_saber_kernels_avx2, __VA_ARGS__),
-
-const pqrig_kem pqrig_saber_avx2[3] = {SABER_SETS(DESCRIPTOR)};
+SABER_BACKEND(pqrig_saber_avx2, pqrig_keccak_avx2, .transform_packed = transform_packed,
+              .transform_noise = transform_noise, .multiply = pqrig_saber_multiply_avx2,
+              .invert = pqrig_saber_invert_avx2, .add_packed = add_packed, .pack = pack);

@@ -24,7 +24,4 @@ void pqrig_saber_forward_avx2(saber_ntt *out, const int16_t in[SABER_N]);
 void pqrig_saber_multiply_avx2(saber_ntt *out, const saber_matrix *matrix, const saber_ntt *secret);
 void pqrig_saber_invert_avx2(saber_poly *out, saber_ntt *product);
 
-void pqrig_saber_hash_beside_avx2(const saber_hash *lone, const saber_hash *chain,
-                                  size_t chain_length);
-
 #endif

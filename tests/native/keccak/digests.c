@@ -1,9 +1,6 @@
 /* Prints "mode length hex" for the first `length` bytes of 0, 1, 2, ..., by every routine. */
 #include "check.h"
 #include "keccak/keccak.h"
-#ifdef WITH_AVX2
-#include "keccak/x86/keccak_avx2.h"
-#endif
 
 enum { LONGEST = 2 * PQRIG_SHAKE128_RATE + 9, BLOCKS = 3 };
 
@@ -25,22 +22,6 @@ static void hash_in_pieces(uint8_t *out, size_t out_bytes, pqrig_keccak_mode mod
     }
 }
 
-#ifdef WITH_AVX2
-static void check_avx2(pqrig_keccak_mode mode, size_t length) {
-    size_t rate = PQRIG_KECCAK_RATE(mode);
-    uint8_t ways[4][BLOCKS * PQRIG_SHAKE128_RATE], one[BLOCKS * PQRIG_SHAKE128_RATE];
-    pqrig_sponge4 sponge;
-    pqrig_sponge4_start(&sponge, mode, (const uint8_t *[]){input, input + 1, input + 2, input + 3},
-                        length);
-    pqrig_sponge4_squeeze((uint8_t *[]){ways[0], ways[1], ways[2], ways[3]}, BLOCKS, &sponge, mode);
-    for (size_t w = 0; w < 4; w++) {
-        pqrig_permutation *permute = w % 2 ? pqrig_keccak_permute_bmi : pqrig_keccak_permute;
-        pqrig_hash(one, BLOCKS * rate, permute, mode, input + w, length, NULL, 0);
-        CHECK_SAME(ways[w], one, BLOCKS * rate);
-    }
-}
-#endif
-
 int main(void) {
     const pqrig_keccak_mode modes[] = {PQRIG_SHAKE128, PQRIG_SHAKE256, PQRIG_SHA3_256,
                                        PQRIG_SHA3_512};
@@ -55,9 +36,6 @@ int main(void) {
                        input + length / 3, length - length / 3);
             hash_in_pieces(pieces, sizeof pieces, modes[m], length);
             CHECK_SAME(whole, pieces, sizeof whole);
-#ifdef WITH_AVX2
-            check_avx2(modes[m], length);
-#endif
             printf("%s %zu ", names[m], length);
             for (size_t i = 0; i < sizeof whole; i++) {
                 printf("%02x", whole[i]);

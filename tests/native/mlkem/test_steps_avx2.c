@@ -4,7 +4,7 @@
 #include "mlkem/x86/kernels_avx2.h"
 #include "model.h"
 
-static const pqrig_mlkem_kernels *const avx2 = &pqrig_mlkem_avx2_kernels;
+static const pqrig_mlkem_kernels *avx2;
 static const pqrig_mlkem_kernels *const portable = &pqrig_mlkem_portable_kernels;
 
 static void test_transforms(unsigned pattern) {
@@ -120,6 +120,7 @@ static void test_a_mixed_list_of_jobs(size_t count) {
 }
 
 int main(void) {
+    avx2 = pqrig_mlkem_avx2[0].kernels;
     for (unsigned pattern = 0; pattern < PATTERNS; pattern++) {
         size_t k = 2 + pattern % 3;
         test_transforms(pattern);

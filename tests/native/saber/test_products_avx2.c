@@ -1,4 +1,5 @@
 /* The AVX2 NTT. */
+#include "common/scheme.h"
 #include "products.h"
 #include "saber/x86/saber_avx2.h"
 
@@ -13,6 +14,6 @@ static void check_twiddles(const saber_twiddles *table, int prime) {
 int main(void) {
     check_twiddles(&pqrig_saber_twiddles_avx2[0], SABER_PRIME_0);
     check_twiddles(&pqrig_saber_twiddles_avx2[1], SABER_PRIME_1);
-    check_products(&pqrig_saber_kernels_avx2);
+    check_products(pqrig_saber_avx2[0].kernels);
     return 0;
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "common/scheme.h"
 #include "saber/kernels.h"
 
 /* On the heap and of the exact size, so that the sanitizer sees any overrun. */
@@ -12,8 +13,7 @@ static uint8_t *random_bytes(size_t count) {
     return bytes;
 }
 
-static const saber_kernels *const backends[2] = {&pqrig_saber_kernels_portable,
-                                                 &pqrig_saber_kernels_avx2};
+static const saber_kernels *backends[2] = {&pqrig_saber_kernels_portable};
 
 static void check_packing(unsigned bits) {
     size_t bytes = SABER_POLY_BYTES(bits);
@@ -69,6 +69,7 @@ static void check_hashing(size_t chain_length) {
 }
 
 int main(void) {
+    backends[1] = pqrig_saber_avx2[0].kernels;
     static const unsigned widths[] = {1, 3, 4, 6, 8, 10, 13};
     for (unsigned trial = 0; trial < 1000; trial++) {
         check_packing(widths[trial % 7]);

@@ -1,0 +1,48 @@
+/* The samplers of A, s and y (FIPS 204, section 7.3), on a vector backend. */
+#include "mldsa/host/backend.h"
+
+pqrig_job *pqrig_mldsa_list_matrix(const mldsa_backend *backend, pqrig_job *job, mldsa_ntt *rows,
+                                   const mldsa_params *p, const uint8_t *rho) {
+    for (unsigned row = 0; row < p->k; row++) {
+        for (unsigned column = 0; column < p->l; column++) {
+            *job++ =
+                pqrig_stream_job(&rows[row * (p->l + 1) + column], MLDSA_N, backend->sample_uniform,
+                                 PQRIG_SHAKE128, rho, MLDSA_SEED_BYTES, row << 8 | column, 2);
+        }
+    }
+    return job;
+}
+
+void pqrig_mldsa_matrix_on(const mldsa_backend *backend, mldsa_ntt *rows, const mldsa_params *p,
+                           const uint8_t *rho) {
+    pqrig_job jobs[MLDSA_MAX_K * MLDSA_MAX_L];
+    pqrig_mldsa_list_matrix(backend, jobs, rows, p, rho);
+    pqrig_run_jobs(backend->keccak, jobs, p->k * p->l);
+}
+
+void pqrig_mldsa_secrets_on(const mldsa_backend *backend, mldsa_poly *s, const mldsa_params *p,
+                            const uint8_t *seed) {
+    pqrig_job jobs[MLDSA_MAX_L + MLDSA_MAX_K];
+    pqrig_sampler *sample = p->eta == 2 ? backend->sample_eta2 : backend->sample_eta4;
+    unsigned count = 0;
+    do {
+        jobs[count] = pqrig_stream_job(&s[count], MLDSA_N, sample, PQRIG_SHAKE256, seed,
+                                       MLDSA_HASH_BYTES, count, 2);
+    } while (++count < p->l + p->k);
+    pqrig_run_jobs(backend->keccak, jobs, count);
+}
+
+unsigned pqrig_mldsa_masks_on(const mldsa_backend *backend, mldsa_poly *y, const mldsa_params *p,
+                              const uint8_t *seed, unsigned nonce) {
+    pqrig_job jobs[MLDSA_MAX_LANES];
+    uint8_t streams[MLDSA_MAX_LANES][MLDSA_PACKED_BYTES(MLDSA_MAX_Z_BITS)];
+    for (unsigned i = 0; i < MLDSA_MAX_LANES; i++) {
+        jobs[i] = mldsa_mask_job(streams[i], p, seed, nonce + i);
+    }
+    pqrig_run_jobs(backend->keccak, jobs, MLDSA_MAX_LANES);
+    for (unsigned i = 0; i < MLDSA_MAX_LANES; i++) {
+        backend->steps.unpack(&y[i], streams[i], p->z_bits, p->gamma1);
+    }
+    pqrig_wipe(streams, sizeof streams);
+    return MLDSA_MAX_LANES;
+}
