@@ -54,3 +54,16 @@ int pqrig_signer_sign(const pqrig_signer *signer, uint8_t *signature, const void
 int pqrig_signer_verify(const pqrig_signer *signer, const void *loaded_public,
                         const uint8_t *signature, size_t signature_bytes, const uint8_t *prefix,
                         size_t prefix_bytes, const uint8_t *body, size_t body_bytes);
+
+/* The functions of mldsa/piecewise.h. All sizes are zero unless the signer is ML-DSA. */
+typedef struct {
+    size_t challenge, response, responses, hint;
+} pqrig_piece_sizes;
+pqrig_piece_sizes pqrig_pieces_sizes(const pqrig_signer *signer);
+/* A new state, for pqrig_key_free; or NULL. */
+void *pqrig_pieces_start(const pqrig_signer *signer, const void *loaded_public);
+/* The context is empty. */
+void pqrig_pieces_message(void *state, const uint8_t *body, size_t body_bytes);
+void pqrig_pieces_challenge(void *state, const uint8_t *c_tilde, const uint8_t *hint);
+void pqrig_pieces_responses(void *state, unsigned first, unsigned count, const uint8_t *encoded);
+int pqrig_pieces_finish(const void *state);

@@ -5,6 +5,7 @@
 #include "binding/module.h"
 #include "common/bytes.h"
 #include "common/secret.h"
+#include "mldsa/piecewise.h"
 
 static _Thread_local PQRIG_ALIGNED uint8_t work[PQRIG_HOST_WORK_BYTES];
 
@@ -122,4 +123,38 @@ int pqrig_signer_verify(const pqrig_signer *signer, const void *loaded_public,
                         size_t prefix_bytes, const uint8_t *body, size_t body_bytes) {
     pqrig_message message = {prefix, prefix_bytes, body, body_bytes};
     return signer->verify(signer, loaded_public, signature, signature_bytes, &message, work);
+}
+
+pqrig_piece_sizes pqrig_pieces_sizes(const pqrig_signer *signer) {
+    if (signer->verify != pqrig_mldsa_verify) {
+        return (pqrig_piece_sizes){0};
+    }
+    const mldsa_params *p = signer->params;
+    return (pqrig_piece_sizes){p->c_tilde_bytes, MLDSA_PACKED_BYTES(p->z_bits), p->l,
+                               p->omega + p->k};
+}
+
+void *pqrig_pieces_start(const pqrig_signer *signer, const void *loaded_public) {
+    mldsa_piecewise *state = pqrig_key_new(sizeof *state, false);
+    if (state != NULL) {
+        pqrig_mldsa_piecewise_start(state, signer, loaded_public);
+    }
+    return state;
+}
+
+void pqrig_pieces_message(void *state, const uint8_t *body, size_t body_bytes) {
+    static const uint8_t prefix[2] = {0}; /* FIPS 204, algorithm 3 */
+    pqrig_mldsa_piecewise_message(state, &(pqrig_message){prefix, sizeof prefix, body, body_bytes});
+}
+
+void pqrig_pieces_challenge(void *state, const uint8_t *c_tilde, const uint8_t *hint) {
+    pqrig_mldsa_piecewise_challenge(state, c_tilde, hint, work);
+}
+
+void pqrig_pieces_responses(void *state, unsigned first, unsigned count, const uint8_t *encoded) {
+    pqrig_mldsa_piecewise_responses(state, first, count, encoded, work);
+}
+
+int pqrig_pieces_finish(const void *state) {
+    return pqrig_mldsa_piecewise_finish(state, work);
 }

@@ -18,10 +18,11 @@ void pqrig_mldsa_encode_hint(uint8_t *encoded, const mldsa_params *p, const mlds
 }
 
 bool pqrig_mldsa_is_well_formed(const mldsa_params *p, const uint8_t *signature, size_t bytes) {
-    if (bytes != mldsa_signature_bytes(p)) {
-        return false;
-    }
-    const uint8_t *encoded = signature + mldsa_hint_at(p);
+    return bytes == mldsa_signature_bytes(p) &&
+           pqrig_mldsa_hint_is_well_formed(p, signature + mldsa_hint_at(p));
+}
+
+bool pqrig_mldsa_hint_is_well_formed(const mldsa_params *p, const uint8_t *encoded) {
     unsigned start = 0;
     for (unsigned row = 0; row < p->k; row++) {
         unsigned end = encoded[p->omega + row];

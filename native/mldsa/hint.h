@@ -9,7 +9,10 @@
 /* HintBitPack (FIPS 204, algorithm 20) of k rows with at most omega ones. */
 void pqrig_mldsa_encode_hint(uint8_t *encoded, const mldsa_params *p, const mldsa_hint *rows);
 
-/* Whether the length is right, and HintBitUnpack (algorithm 21) accepts the hint. */
+/* Whether HintBitUnpack (algorithm 21) accepts the hint. */
+bool pqrig_mldsa_hint_is_well_formed(const mldsa_params *p, const uint8_t *encoded);
+
+/* Whether the length is right, and the hint is well formed. */
 bool pqrig_mldsa_is_well_formed(const mldsa_params *p, const uint8_t *signature, size_t bytes);
 
 /* Moves the hinted coefficients of |w| < q, so that HighBits then gives UseHint (algorithm 40).

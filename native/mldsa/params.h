@@ -17,6 +17,7 @@
 #define MLDSA_MAX_K 8
 #define MLDSA_MAX_L 7
 #define MLDSA_MAX_TAU 60
+#define MLDSA_MAX_OMEGA 80
 #define MLDSA_MAX_W1_BITS 6
 #define MLDSA_MAX_Z_BITS 20
 

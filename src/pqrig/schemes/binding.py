@@ -140,6 +140,12 @@ class SignerKernels(_Kernels):
     def __init__(self, name: str, descriptor: object) -> None:
         super().__init__("signer", name, descriptor)
         self._signature_type = _ffi.typeof(f"uint8_t[{self.output_bytes}]")
+        sizes = _lib.pqrig_pieces_sizes(descriptor)
+        self._piece_sizes = sizes.challenge, sizes.response, sizes.responses, sizes.hint
+
+    def start_piecewise(self, key: LoadedPublic) -> "Piecewise | None":
+        """None unless the scheme is ML-DSA."""
+        return Piecewise(self._descriptor, key, self._piece_sizes) if self._piece_sizes[0] else None
 
     def generate(self, seed: bytes) -> tuple[bytes, bytes]:
         """The public and private encodings."""
@@ -170,6 +176,38 @@ class SignerKernels(_Kernels):
         if status and status != WRONG_SIGNATURE:
             raise failure(status, self.name, "signature")
         return not status
+
+
+class Piecewise:
+    """One ML-DSA verification, for one thread. Pieces come in any order; a repeat is ignored."""
+
+    __slots__ = ("_key", "_sizes", "_state")
+
+    def __init__(self, descriptor: object, key: LoadedPublic, sizes: tuple[int, ...]) -> None:
+        state = _lib.pqrig_pieces_start(descriptor, key)
+        if not state:
+            raise MemoryError
+        self._state, self._sizes = _ffi.gc(state, _lib.pqrig_key_free), sizes
+        self._key = key  # the state points into it
+
+    def message(self, body: bytes) -> None:
+        _lib.pqrig_pieces_message(self._state, body, len(body))
+
+    def challenge(self, c_tilde: bytes, hint: bytes) -> None:
+        if len(c_tilde) != self._sizes[0] or len(hint) != self._sizes[3]:
+            raise _misuse()
+        _lib.pqrig_pieces_challenge(self._state, c_tilde, hint)
+
+    def responses(self, first: int, data: bytes) -> None:
+        """Whole polynomials of z, from the one at index `first`."""
+        count, spare = divmod(len(data), self._sizes[1])
+        if spare or not 0 <= first <= self._sizes[2] - count:
+            raise _misuse()
+        _lib.pqrig_pieces_responses(self._state, first, count, data)
+
+    def finish(self) -> bool:
+        """Whether every piece was given, and the signature is right."""
+        return not _lib.pqrig_pieces_finish(self._state)
 
 
 def find_kem(name: str, backend: str) -> KemKernels | None:

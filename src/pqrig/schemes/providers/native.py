@@ -29,6 +29,15 @@ def open_scheme(name: str, backend: str) -> Kem | SignatureScheme:
     raise Unavailable(f"the {backend} backend needs an x86-64 CPU with AVX2 and BMI2")
 
 
+def start_piecewise(key: VerifyingKey) -> binding.Piecewise | None:
+    if not isinstance(key, _VerifyingKey):
+        return None
+    kernels, loaded = key._scheme._kernels, key._loaded
+    if loaded is None:
+        loaded = key._loaded = kernels.load_public(key._data)
+    return kernels.start_piecewise(loaded)
+
+
 class _Kem(Kem):
     def __init__(self, kernels: binding.KemKernels, backend: str) -> None:
         sizes = KemSizes(
