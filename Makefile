@@ -50,5 +50,5 @@ $(VENV)/.dev: $(VENV)/.tools pyproject.toml
 	@touch $@ $(VENV)/.built
 
 $(VENV)/.slow: $(VENV)/.dev
-	$(EDITABLE) '.[emu,esp,sumo]'
+	$(EDITABLE) '.[emu,esp,fpga,sumo]'
 	@touch $@

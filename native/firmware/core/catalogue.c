@@ -4,14 +4,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-typedef struct {
-    const char *backend, *profile;
-    size_t count;
-    const pqrig_oneshot_kem *kems;
-    const pqrig_oneshot_signer *signers;
-} family;
-
-static const family families[] = {
+static const pqrig_family families[] = {
     {"portable", "fast", COUNT(pqrig_mlkem_fast), pqrig_mlkem_fast, NULL},
     {"portable", "small", COUNT(pqrig_mlkem_small), pqrig_mlkem_small, NULL},
     {"portable", "fast", COUNT(pqrig_saber_fast), pqrig_saber_fast, NULL},
@@ -42,8 +35,24 @@ static pqrig_entry signer_entry(const pqrig_oneshot_signer *signer) {
     };
 }
 
+/* NULL past the last one. */
+static const pqrig_family *family_at(size_t position) {
+    if (position < COUNT(families)) {
+        return &families[position];
+    }
+#ifdef PQRIG_HAS_ACCELERATORS
+    extern const pqrig_family pqrig_accelerated_start[], pqrig_accelerated_end[];
+    const pqrig_family *family = &pqrig_accelerated_start[position - COUNT(families)];
+    if ((uintptr_t)family < (uintptr_t)pqrig_accelerated_end) {
+        return family;
+    }
+#endif
+    return NULL;
+}
+
 bool pqrig_catalogue_entry(pqrig_entry *entry, size_t index) {
-    for (const family *f = families; f < families + COUNT(families); f++) {
+    const pqrig_family *f;
+    for (size_t position = 0; (f = family_at(position)); position++) {
         if (index < f->count) {
             *entry = f->kems ? kem_entry(&f->kems[index]) : signer_entry(&f->signers[index]);
             entry->backend = f->backend;

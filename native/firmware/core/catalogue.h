@@ -14,6 +14,21 @@ typedef struct {
     const pqrig_oneshot_signer *signer;
 } pqrig_entry;
 
+typedef struct {
+    const char *backend, *profile;
+    size_t count;
+    const pqrig_oneshot_kem *kems; /* one of these two is NULL */
+    const pqrig_oneshot_signer *signers;
+} pqrig_family;
+
+/* A driver offers an array of descriptors with one of these lines. The linker gathers them, and the
+ * catalogue lists them if it is compiled with PQRIG_HAS_ACCELERATORS. */
+#define PQRIG_ACCELERATED_KEMS(array) PQRIG_ACCELERATED(array, array, NULL)
+#define PQRIG_ACCELERATED_SIGNERS(array) PQRIG_ACCELERATED(array, NULL, array)
+#define PQRIG_ACCELERATED(array, kems, signers)                                                    \
+    __attribute__((used, section(".accelerated"))) static const pqrig_family array##_family = {    \
+        "accelerated", "fast", sizeof array / sizeof *array, kems, signers}
+
 /* False past the last one. */
 bool pqrig_catalogue_entry(pqrig_entry *entry, size_t index);
 

@@ -10,6 +10,7 @@ import serial
 from pqrig.boards import ram, serial_port, virtual
 from pqrig.boards.board import Board
 from pqrig.boards.emulators import esp32c3, xtensa
+from pqrig.boards.fpga import simulator
 from pqrig.boards.transport import Connection
 from pqrig.errors import InvalidInput, UnknownName, Unsupported, WrongType
 
@@ -18,6 +19,7 @@ NAMED_BOARDS: dict[str, Callable[[], Connection]] = {
     "virtual": virtual.connection,
     esp32c3.NAME: esp32c3.connection,
     xtensa.NAME: xtensa.connection,
+    simulator.NAME: simulator.connection,
 }
 
 
@@ -63,6 +65,7 @@ def open_study_board(name: str, switches: Collection[str]) -> Board:
     emulators: dict[str, Callable[..., Connection]] = {
         esp32c3.NAME: esp32c3.connection,
         xtensa.NAME: xtensa.connection,
+        simulator.NAME: simulator.connection,
     }
     if name not in emulators:
         raise Unsupported(f"{name} has no study builds: give {' or '.join(emulators)}")

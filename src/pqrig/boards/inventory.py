@@ -7,6 +7,7 @@ from serial.tools import list_ports
 
 from pqrig.boards.build import toolchains
 from pqrig.boards.emulators import esp32c3, xtensa
+from pqrig.boards.fpga import simulator
 from pqrig.errors import Error
 
 # A USB id names the bridge, and not the board behind it.
@@ -33,6 +34,7 @@ def candidates() -> list[Candidate]:
         _emulated("virtual", "the firmware on this computer"),
         _emulated(esp32c3.NAME, "ESP32-C3 image, Unicorn", esp32c3.command, toolchains.riscv),
         _emulated(xtensa.NAME, "ESP32 instruction set, QEMU", xtensa.qemu, toolchains.xtensa),
+        _emulated(simulator.NAME, "FPGA system, Verilator", simulator.require, toolchains.riscv),
         *_usb_ports(),
     ]
 

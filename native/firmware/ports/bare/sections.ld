@@ -26,6 +26,9 @@ SECTIONS {
         pqrig_kernel_data_end = .;
         *(.data .data.* .sdata .sdata.* .rodata .rodata.* .srodata .srodata.*)
         . = ALIGN(4);
+        pqrig_accelerated_start = .;
+        KEEP(*(.accelerated))
+        pqrig_accelerated_end = .;
     } :data
     ASSERT(. <= LOAD_END, "the image would overwrite the ROM loader's own memory")
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pqrig import cache, tools
@@ -21,12 +22,14 @@ class Port:
 
     name: str
     folders: tuple[str, ...]
-    chip: str | None = None  # esptool's name, if a chip can load the image
+    # Makes the image of an entry point and segments, if a chip can load one.
+    pack: Callable[[int, Sequence[image.Segment]], bytes] | None = None
 
 
-ESP32C3 = Port(name="esp32c3", folders=("esp32c3",), chip="esp32c3")
-ESP32 = Port(name="esp32", folders=("xtensa", "esp32"), chip="esp32")
+ESP32C3 = Port(name="esp32c3", folders=("esp32c3",), pack=partial(image.pack, "esp32c3"))
+ESP32 = Port(name="esp32", folders=("xtensa", "esp32"), pack=partial(image.pack, "esp32"))
 QEMU_XTENSA = Port(name="qemu-xtensa", folders=("xtensa", "qemu_xtensa"))
+IBEX = Port(name="ibex", folders=("ibex",), pack=lambda _, segments: image.flatten(segments))
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Firmware:
 
     @property
     def image(self) -> Path:
-        """What esptool loads. Only a port for a real chip has one."""
+        """What esptool or the FPGA's boot loader takes. Other ports have none."""
         return self.folder / "firmware.bin"
 
 
@@ -74,9 +77,8 @@ def build(
         firmware = Firmware(folder)
         (work / firmware.elf.name).rename(firmware.elf)
         shutil.rmtree(work)
-        if port.chip:
-            entry, segments = image.read_elf(firmware.elf.read_bytes())
-            firmware.image.write_bytes(image.pack(port.chip, entry, segments))
+        if port.pack:
+            firmware.image.write_bytes(port.pack(*image.read_elf(firmware.elf.read_bytes())))
         check(firmware)
 
     return Firmware(cache.entry(f"{port.name}-{identity['FIRMWARE_HASH']}", fill))

@@ -1,4 +1,4 @@
-"""Packs an ELF file as the RAM image that Espressif's ROM loaders and esptool take."""
+"""Packs an ELF file as the image that a boot loader takes: Espressif's, or the FPGA system's."""
 
 import operator
 import struct
@@ -41,3 +41,11 @@ def pack(chip: str, entry: int, segments: Sequence[Segment]) -> bytes:
         image += struct.pack("<II", address, len(data)) + data
         checksum = reduce(operator.xor, data, checksum)
     return image + bytes(-(len(image) + 1) % _PADDING_BYTES) + bytes([checksum])
+
+
+def flatten(segments: Sequence[Segment]) -> bytes:
+    """The contents of memory from address 0 on."""
+    memory = b""
+    for address, data in sorted(segments):
+        memory = memory.ljust(address, b"\0") + data
+    return memory

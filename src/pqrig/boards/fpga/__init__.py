@@ -1,0 +1,1 @@
+"""The RISC-V system of native/rtl: its simulation, its synthesis and its boot loader."""
