@@ -2,7 +2,9 @@ import os
 from collections import Counter
 
 import pytest
-from support import wheel
+from support import needs, wheel
+
+import pqrig
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +26,14 @@ def build_cache(run_directory):
 def installed(run_directory):
     """A `support.wheel.Installation`. Tests that use it are slow."""
     return wheel.install(run_directory / "wheel")
+
+
+@pytest.fixture(scope="session")
+def rtl_board():
+    """The simulated FPGA system, open. Tests that use it are slow."""
+    needs.rtl()
+    with pqrig.open_board("rtl") as board:
+        yield board
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -120,7 +120,7 @@ def _build(top, parameters):
             _compile(folder, include, _runtime(cache, include))
     library = ctypes.CDLL(str(folder / "block.so"))
     library.bench_open.restype = library.bench_port.restype = ctypes.c_void_p
-    library.bench_cycles.restype = library.bench_transfer.restype = ctypes.c_uint64
+    library.bench_cycles.restype = ctypes.c_uint64
     return library, _ports(folder)
 
 

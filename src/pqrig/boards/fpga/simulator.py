@@ -67,7 +67,7 @@ def program() -> Path:
 
 def _compile(compiler: str, main: Path, runtime: Path, work: Path) -> None:
     """As two files, since most of the time goes on headers, and only the model must be fast."""
-    generated = sorted(work.glob("*.cpp"))
+    generated = sorted(path.relative_to(work) for path in work.glob("*.cpp"))
     slow = [path for path in generated if path.stem.endswith("__Slow")]
     slow += [runtime / f"verilated{part}.cpp" for part in ("", "_dpi", "_threads")]
     fast = [path for path in generated if path not in slow]
