@@ -113,6 +113,34 @@ def flash(target: str, port: str, baud: int | None) -> None:
     click.echo(f"Next: pqrig bench ML-KEM-512 --board {shlex.quote(port)}{speed}", err=True)
 
 
+@command.command()
+@click.argument("blocks", nargs=-1, metavar="[BLOCK]...")
+@click.option("--timing", is_flag=True, help="Also place and route each on a Lattice ECP5.")
+@format_option
+def synth(blocks: tuple[str, ...], timing: bool, output_format: str) -> None:
+    """Estimate the FPGA system's area on a Xilinx 7-series, with Yosys.
+
+    A BLOCK is any module of native/rtl. By default they are cpu, dma, ecc, keccak, mlkem, mldsa
+    and the whole system; with --timing, the four accelerators. Each takes minutes, and is cached.
+    """
+    from pqrig.boards.fpga import design, synthesis
+
+    names = [name.strip().lower() for name in blocks]
+    for name in names:
+        synthesis.check_name(name, design.load())
+    rows = []
+    for block in names or (synthesis.ACCELERATORS if timing else synthesis.BLOCKS):
+        with _waiting(f"Synthesising {block}"):
+            row = {"block": block, **asdict(synthesis.area(block))}
+            if timing:
+                row["ecp5_mhz"] = round(synthesis.max_clock_hz(block) / 1e6, 1)
+                click.echo(f"Critical path: {synthesis.placed(block) / 'nextpnr.log'}", err=True)
+        rows.append(row | {"origin": "modelled"})
+    print_table(rows, output_format)
+    if latched := [str(row["block"]) for row in rows if row["latches"]]:
+        raise click.ClickException(f"Yosys found latches in {', '.join(latched)}")
+
+
 def _waiting(activity: str) -> AbstractContextManager[object]:
     """A spinner, on a terminal only: a build can take minutes."""
     from rich.console import Console
