@@ -92,6 +92,19 @@ module keccak_sponge
   end
 
   // Gathers bytes into words.
+  logic [31:0] fresh;
+  logic [55:0] joined;
+  logic [ 2:0] bytes;
+
+  always_comb begin
+    {fresh, joined, bytes} = '0;
+    if (in_valid_i) begin
+      fresh  = in_finish_i ? 32'(suffix(mode_q)) : in_data_i & ~('1 << {in_bytes_i, 3'b0});
+      joined = 56'(fresh) << {spare_bytes_q, 3'b0} | 56'(spare_q);
+      bytes  = 3'(spare_bytes_q) + in_bytes_i;
+    end
+  end
+
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
       mode_q <= Shake128;
@@ -100,12 +113,6 @@ module keccak_sponge
       mode_q <= mode_i;
       {spare_q, spare_bytes_q, word_q, word_valid_q, finished_o} <= '0;
     end else if (in_valid_i && in_ready_o && !finished_o) begin
-      logic [31:0] fresh;
-      logic [55:0] joined;
-      logic [ 2:0] bytes;
-      fresh  = in_finish_i ? 32'(suffix(mode_q)) : in_data_i & ~('1 << {in_bytes_i, 3'b0});
-      joined = 56'(fresh) << {spare_bytes_q, 3'b0} | 56'(spare_q);
-      bytes  = 3'(spare_bytes_q) + in_bytes_i;
       word_q <= joined[31:0];
       word_valid_q <= bytes[2] || in_finish_i;
       spare_q <= bytes[2] ? joined[55:32] : joined[23:0];

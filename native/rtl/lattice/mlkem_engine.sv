@@ -81,7 +81,7 @@ module mlkem_engine
 
   place_t read_place, write_place;
   pair_t first, second;  // the butterflies' results
-  pair_t read_q[2];
+  pair_t [1:0] read;
   logic retires;
 
   assign retires = valid_q[Depth-1];
@@ -101,21 +101,23 @@ module mlkem_engine
     if (active_i) {read_place, write_place} = {place(issued_q), place(retired_q)};
   end
 
+  // A layer writes both of a step's pairs; the other commands write the first, once it is whole.
+  logic writes_first;
+  assign writes_first = takes_stream(action_i) && (!is_product || retired_q[0]);
+
   for (genvar bank = 0; bank < 2; bank++) begin : g_bank
-    logic [23:0] memory[512];
+    logic is_first;
+    assign is_first = write_place.first_bank == 1'(bank);
 
-    always_ff @(posedge clk_i) begin
-      if (advances) begin
-        logic is_first, writes;
-        logic [2:0] read_slot;
-        read_slot = is_product && !issued_q[0] ? factor_i : slot_i;
-        read_q[bank] <= memory[{read_slot, read_place.row[bank]}];
-
-        is_first = write_place.first_bank == 1'(bank);
-        writes = is_layered || is_first && takes_stream(action_i) && (!is_product || retired_q[0]);
-        if (retires && writes) memory[{slot_i, write_place.row[bank]}] <= is_first ? first : second;
-      end
-    end
+    mlkem_bank u_bank (
+        .clk_i,
+        .en_i   (advances),
+        .raddr_i({is_product && !issued_q[0] ? factor_i : slot_i, read_place.row[bank]}),
+        .rdata_o(read[bank]),
+        .we_i   (retires && (is_layered || is_first && writes_first)),
+        .waddr_i({slot_i, write_place.row[bank]}),
+        .wdata_i(is_first ? first : second)
+    );
   end
 
   // What goes with the memory's output.
@@ -129,7 +131,7 @@ module mlkem_engine
   always_ff @(posedge clk_i) begin
     if (advances) begin
       pair_t stored;
-      stored = read_q[first_bank_q];
+      stored = read[first_bank_q];
       mode_q <= CooleyTukey;
       x_q <= '0;
       y_q <= stored;
@@ -138,7 +140,7 @@ module mlkem_engine
         Forward, Inverse: begin  // algorithms 9 and 10
           if (action_i == Inverse) mode_q <= GentlemanSande;
           x_q <= stored;
-          y_q <= read_q[!first_bank_q];
+          y_q <= read[!first_bank_q];
           w_q <= {2{zeta_q}};
         end
         Load: {x_q, y_q} <= {stream_q, 24'b0};
