@@ -1,6 +1,6 @@
 """Whom to believe: pinned keys, authorities, and what the authorities have revoked."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import UTC, datetime
 
 from pqrig.errors import InvalidInput, InvalidSignature, Unavailable, WrongType
@@ -77,16 +77,25 @@ class Trust:
         return self._pinned[digest]
 
     def accept_chain(
-        self, chain: tuple[Certificate, ...], role: Role, now_ns: int
+        self,
+        chain: tuple[Certificate, ...],
+        role: Role,
+        now_ns: int,
+        *,
+        verified: Container[Certificate] = (),
     ) -> PublicIdentity:
-        """Whose chain this is, leaf first, or `ProtocolError`. A pinned key needs no more."""
+        """Whose chain this is, leaf first, or `ProtocolError`. A pinned key needs no more.
+
+        Certificates in `verified` were accepted before, and get every check but the signature's.
+        """
         if not 0 < len(chain) <= MAX_CHAIN:
             raise ProtocolError(Reason.UNTRUSTED, f"a chain has 1 to {MAX_CHAIN} certificates")
         if pinned := self._pinned.get(chain[0].digest):
             return pinned
         chain, anchor, key = self._anchored(chain)
         for depth in reversed(range(len(chain))):
-            key = self._certified_key(chain[depth], key, Role.AUTHORITY if depth else role)
+            issuer = None if chain[depth] in verified else key
+            key = self._certified_key(chain[depth], issuer, Role.AUTHORITY if depth else role)
         peer = PublicIdentity(chain[0].subject, key, (*chain, anchor))
         self.check_current(peer, now_ns)
         return peer
@@ -120,11 +129,12 @@ class Trust:
         )
 
     def _certified_key(
-        self, certificate: Certificate, issuer: VerifyingKey, role: Role
+        self, certificate: Certificate, issuer: VerifyingKey | None, role: Role
     ) -> VerifyingKey:
         whose = f"the certificate of {certificate.subject}"
         try:
-            certificate.verify(issuer)
+            if issuer is not None:
+                certificate.verify(issuer)
         except InvalidSignature:
             complaint = f"{whose} was not signed by the authority that it names"
             raise ProtocolError(Reason.UNTRUSTED, complaint) from None
