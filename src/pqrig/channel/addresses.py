@@ -3,7 +3,7 @@
 import re
 import socket
 from collections.abc import Iterable
-from typing import Any, cast
+from typing import Any
 
 from pqrig.errors import InvalidInput, WrongType
 from pqrig.net.connection import Address
@@ -53,7 +53,8 @@ def resolve_all(addresses: AddressLike | Iterable[AddressLike]) -> list[tuple[An
         case (str(host), int(port)):
             return [resolve((host, port))]
         case _ if isinstance(addresses, Iterable):
-            return [resolve(cast(AddressLike, each)) for each in addresses]
+            several: Iterable[Any] = addresses
+            return [resolve(each) for each in several]
     return [resolve(addresses)]
 
 
