@@ -60,9 +60,9 @@ int pqrig_mldsa_verify(const pqrig_signer *signer, const void *loaded_public,
 PQRIG_MUST_CHECK int pqrig_mldsa_expand_private(const pqrig_signer *signer, mldsa_private *loaded,
                                                 const uint8_t *private_key, mldsa_work *work);
 
-/* A descriptor, from a table of kernels and a line of MLDSA_SETS. Generation needs the most work.
- */
-#define MLDSA_SIGNER(table, index, title, k, l, ...)                                               \
+/* A descriptor, from a table of kernels, a load_public and a line of MLDSA_SETS. Generation needs
+ * the most work. */
+#define MLDSA_SIGNER(table, public_loader, index, title, k, l, ...)                                \
     [index] = {                                                                                    \
         MLDSA_NAME_AND_SIZES(title, k, l, __VA_ARGS__),                                            \
         .params = &pqrig_mldsa_params[index],                                                      \
@@ -71,7 +71,7 @@ PQRIG_MUST_CHECK int pqrig_mldsa_expand_private(const pqrig_signer *signer, mlds
         .loaded_private_bytes = MLDSA_LOADED_PRIVATE_BYTES(k, l),                                  \
         .work_bytes = MLDSA_KEY_WORK_BYTES(k, l) + MLDSA_ROWS_BYTES(k, l),                         \
         .generate = pqrig_mldsa_generate,                                                          \
-        .load_public = pqrig_mldsa_load_public,                                                    \
+        .load_public = public_loader,                                                              \
         .load_private = pqrig_mldsa_load_private,                                                  \
         .sign = pqrig_mldsa_sign,                                                                  \
         .verify = pqrig_mldsa_verify,                                                              \

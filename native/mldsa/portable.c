@@ -20,5 +20,5 @@ static const mldsa_kernels kernels = {
     .make_hint = pqrig_mldsa_make_hint,
 };
 
-#define PORTABLE(...) MLDSA_SIGNER(kernels, __VA_ARGS__)
+#define PORTABLE(...) MLDSA_SIGNER(kernels, pqrig_mldsa_load_public, __VA_ARGS__)
 const pqrig_signer pqrig_mldsa_portable[3] = {MLDSA_SETS(PORTABLE)};

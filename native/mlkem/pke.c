@@ -1,11 +1,7 @@
 #include "mlkem/pke.h"
 #include "common/bytes.h"
 #include "common/secret.h"
-
-/* The work area is 2 k + 1 polynomials, then k factors. */
-static pqrig_mlkem_factor *factors_in(pqrig_mlkem_poly *work, size_t k) {
-    return (pqrig_mlkem_factor *)(work + 2 * k + 1);
-}
+#include "mlkem/algebra.h"
 
 /* Lists the k^2 jobs that fill in the transposed matrix, and returns the end of the list. */
 static pqrig_mlkem_job *list_matrix_jobs(pqrig_mlkem_job *job, pqrig_mlkem_ntt *rows,
@@ -26,9 +22,6 @@ void pqrig_mlkem_pke_generate(const pqrig_kem *kem, uint8_t *public_key, uint8_t
     const pqrig_mlkem_params *params = kem->params;
     const pqrig_mlkem_kernels *kernels = kem->kernels;
     size_t k = params->k;
-    pqrig_mlkem_poly *secret = work, *error = work + k;
-    pqrig_mlkem_factor *factors = factors_in(work, k);
-    pqrig_mlkem_ntt *t = rows + k * k;
 
     pqrig_mlkem_job jobs[MLKEM_MAX_K * (MLKEM_MAX_K + 2)];
     pqrig_mlkem_job *job = list_matrix_jobs(jobs, rows, seeds->rho, k); /* lines 3 to 7 */
@@ -37,19 +30,7 @@ void pqrig_mlkem_pke_generate(const pqrig_kem *kem, uint8_t *public_key, uint8_t
     }
     kernels->run_jobs(jobs, k * (k + 2));
 
-    for (size_t i = 0; i < k; i++) { /* lines 16 and 20 */
-        kernels->forward(&secret[i]);
-        kernels->prepare(&factors[i], &secret[i].ntt);
-        kernels->encode(private_key + i * MLKEM_POLY_BYTES, &secret[i].ntt);
-        pqrig_copy(&s[i], &secret[i].ntt, sizeof *s);
-    }
-    for (size_t i = 0; i < k; i++) { /* lines 17 to 19 */
-        kernels->forward(&error[i]);
-        kernels->dot(&t[i], rows + i, k, factors, k);
-        mlkem_add(t[i].c, error[i].ntt.c); /* below 9 q */
-        kernels->encode(public_key + i * MLKEM_POLY_BYTES, &t[i]);
-    }
-    pqrig_copy(public_key + MLKEM_VECTOR_BYTES(k), seeds->rho, MLKEM_SEED_BYTES);
+    mlkem_derive_keys(kernels, k, public_key, private_key, rows, s, seeds->rho, work);
 }
 
 int pqrig_mlkem_pke_load_public(const pqrig_kem *kem, pqrig_mlkem_ntt *rows,
@@ -90,8 +71,6 @@ void pqrig_mlkem_pke_encrypt(const pqrig_kem *kem, uint8_t *ciphertext, const pq
     const pqrig_mlkem_params *params = kem->params;
     const pqrig_mlkem_kernels *kernels = kem->kernels;
     size_t k = params->k;
-    pqrig_mlkem_poly *error = work + k; /* e1, then e2 */
-    pqrig_mlkem_factor *y = factors_in(work, k);
 
     pqrig_mlkem_job jobs[2 * MLKEM_MAX_K + 2];
     size_t count = 0;
@@ -103,19 +82,7 @@ void pqrig_mlkem_pke_encrypt(const pqrig_kem *kem, uint8_t *ciphertext, const pq
     }
     kernels->run_jobs(jobs, count);
 
-    for (size_t i = 0; i < k; i++) { /* line 18 */
-        kernels->forward(&work[i]);
-        kernels->prepare(&y[i], &work[i].ntt);
-    }
-    kernels->decompress(&work->ring, message, 1); /* line 20 */
-    mlkem_add(error[k].ring.c, work->ring.c);
-    for (size_t i = 0; i <= k; i++) { /* lines 19 and 21 to 23: u, then v */
-        kernels->dot(&work->ntt, rows + i * k, 1, y, k);
-        kernels->inverse(work);
-        mlkem_add(work->ring.c, error[i].ring.c);
-        kernels->compress(ciphertext + i * MLKEM_PACKED_BYTES(params->du), &work->ring,
-                          i < k ? params->du : params->dv);
-    }
+    mlkem_encrypt_noise(kernels, params, k, ciphertext, rows, message, work);
 }
 
 void pqrig_mlkem_pke_decrypt(const pqrig_kem *kem, uint8_t message[MLKEM_SEED_BYTES],
@@ -125,7 +92,7 @@ void pqrig_mlkem_pke_decrypt(const pqrig_kem *kem, uint8_t message[MLKEM_SEED_BY
     const pqrig_mlkem_kernels *kernels = kem->kernels;
     size_t k = params->k;
     pqrig_mlkem_poly *product = work, *w = work + 1;
-    pqrig_mlkem_factor *u = factors_in(work, k);
+    pqrig_mlkem_factor *u = mlkem_factors_in(work, k);
 
     for (size_t i = 0; i < k; i++, ciphertext += MLKEM_PACKED_BYTES(params->du)) { /* line 3 */
         kernels->decompress(&work->ring, ciphertext, params->du);

@@ -18,9 +18,11 @@ typedef struct {
     pqrig_sampler *sample_uniform, *sample_eta2, *sample_eta4;
 } mldsa_backend;
 
-/* Lists the k l jobs of mldsa_expand_matrix, and returns the end of the list. */
-pqrig_job *pqrig_mldsa_list_matrix(const mldsa_backend *backend, pqrig_job *job, mldsa_ntt *rows,
-                                   const mldsa_params *p, const uint8_t *rho);
+/* The rows of an mldsa_public, and beside them its `tr`, unless that is NULL. */
+void pqrig_mldsa_expand_public(const mldsa_backend *backend, mldsa_ntt *rows, uint8_t *tr,
+                               const mldsa_params *p, const uint8_t *public_key);
+int pqrig_mldsa_load_public_in_lanes(const pqrig_signer *signer, void *loaded_public,
+                                     const uint8_t *public_key, void *work);
 
 /* The stream that unpacks to one polynomial of y. */
 PQRIG_INLINE pqrig_job mldsa_mask_job(uint8_t *out, const mldsa_params *p, const uint8_t *seed,
@@ -37,7 +39,7 @@ void pqrig_mldsa_secrets_on(const mldsa_backend *backend, mldsa_poly *s, const m
 unsigned pqrig_mldsa_masks_on(const mldsa_backend *backend, mldsa_poly *y, const mldsa_params *p,
                               const uint8_t *seed, unsigned nonce);
 
-#define MLDSA_ON_BACKEND(...) MLDSA_SIGNER(backend, __VA_ARGS__)
+#define MLDSA_ON_BACKEND(...) MLDSA_SIGNER(backend, pqrig_mldsa_load_public_in_lanes, __VA_ARGS__)
 
 /* Defines the descriptors. The last arguments are the fields of mldsa_kernels, by name, but for
  * the three that expand. */

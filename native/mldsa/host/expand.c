@@ -1,8 +1,9 @@
 /* The samplers of A, s and y (FIPS 204, section 7.3), on a vector backend. */
 #include "mldsa/host/backend.h"
 
-pqrig_job *pqrig_mldsa_list_matrix(const mldsa_backend *backend, pqrig_job *job, mldsa_ntt *rows,
-                                   const mldsa_params *p, const uint8_t *rho) {
+/* Returns the end of the list. */
+static pqrig_job *list_matrix(const mldsa_backend *backend, pqrig_job *job, mldsa_ntt *rows,
+                              const mldsa_params *p, const uint8_t *rho) {
     for (unsigned row = 0; row < p->k; row++) {
         for (unsigned column = 0; column < p->l; column++) {
             *job++ =
@@ -16,7 +17,7 @@ pqrig_job *pqrig_mldsa_list_matrix(const mldsa_backend *backend, pqrig_job *job,
 void pqrig_mldsa_matrix_on(const mldsa_backend *backend, mldsa_ntt *rows, const mldsa_params *p,
                            const uint8_t *rho) {
     pqrig_job jobs[MLDSA_MAX_K * MLDSA_MAX_L];
-    pqrig_mldsa_list_matrix(backend, jobs, rows, p, rho);
+    list_matrix(backend, jobs, rows, p, rho);
     pqrig_run_jobs(backend->keccak, jobs, p->k * p->l);
 }
 
@@ -45,4 +46,28 @@ unsigned pqrig_mldsa_masks_on(const mldsa_backend *backend, mldsa_poly *y, const
     }
     pqrig_wipe(streams, sizeof streams);
     return MLDSA_MAX_LANES;
+}
+
+void pqrig_mldsa_expand_public(const mldsa_backend *backend, mldsa_ntt *rows, uint8_t *tr,
+                               const mldsa_params *p, const uint8_t *public_key) {
+    pqrig_job jobs[1 + MLDSA_MAX_K * MLDSA_MAX_L];
+    jobs[0] = pqrig_hash_job(tr, MLDSA_HASH_BYTES, PQRIG_SHAKE256, public_key,
+                             MLDSA_PUBLIC_KEY_BYTES(p->k), NULL, 0);
+    pqrig_job *first = jobs + (tr == NULL);
+    pqrig_job *end = list_matrix(backend, jobs + 1, rows, p, public_key);
+    pqrig_run_jobs(backend->keccak, first, (size_t)(end - first));
+    for (unsigned i = 0; i < p->k; i++) {
+        mldsa_ntt *last = &rows[i * (p->l + 1) + p->l];
+        backend->steps.unpack((mldsa_poly *)last, public_key + MLDSA_T1_AT(i), MLDSA_T1_BITS, 0);
+        backend->steps.transform(last, (mldsa_poly *)last); /* of -t1 */
+    }
+}
+
+int pqrig_mldsa_load_public_in_lanes(const pqrig_signer *signer, void *loaded_public,
+                                     const uint8_t *public_key, void *work) {
+    (void)work;
+    mldsa_public *loaded = loaded_public;
+    pqrig_mldsa_expand_public(signer->kernels, loaded->rows, loaded->tr, signer->params,
+                              public_key);
+    return PQRIG_OK;
 }
