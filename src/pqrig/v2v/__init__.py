@@ -3,4 +3,6 @@
 The names in `__all__` are public. Every call blocks, and works alike in a script and in Jupyter.
 """
 
-__all__: list[str] = []
+from pqrig.v2v.decoding import decode
+
+__all__ = ["decode"]

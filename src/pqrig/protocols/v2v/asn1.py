@@ -52,6 +52,10 @@ class CoerReader(Reader):
     def position(self) -> int:
         return self._position
 
+    def peek(self, length: int) -> bytes:
+        """At most so many bytes, which stay unread."""
+        return self._data[self._position : self._position + length]
+
     def since(self, position: int) -> bytes:
         """What was read, as it came: that, and no new encoding of it, is what was signed."""
         return self._data[position : self._position]
@@ -66,7 +70,7 @@ class CoerReader(Reader):
         return self.raw(length)
 
     def value(self, type_name: str) -> Any:
-        data = self._data[self._position : self._position + MAX_BYTES]
+        data = self.peek(MAX_BYTES)
         with _lock:
             types, stream_of = _pycrate()
             stream = stream_of(data)

@@ -1,0 +1,1 @@
+"""Finds messages in files: packet captures, raw bytes, and lines of hex."""
