@@ -1,0 +1,1 @@
+"""Devices that reach one server through an NB-IoT cell. docs/nbiot.md is the manual."""
