@@ -49,6 +49,8 @@ if TYPE_CHECKING:
     from pqrig.studies.channel_bench import bench_channel
     from pqrig.studies.energy import energy
     from pqrig.studies.experiment import run_experiment
+    from pqrig.studies.nbiot_plot import plot_nbiot
+    from pqrig.studies.nbiot_simulate import simulate_nbiot
     from pqrig.studies.v2x_plot import plot_v2x
     from pqrig.studies.v2x_simulate import simulate_v2x
     from pqrig.traces.meters.connect import open_meter
@@ -112,10 +114,12 @@ __all__ = [
     "load_trust",
     "open_board",
     "open_meter",
+    "plot_nbiot",
     "plot_v2x",
     "read_trace",
     "run_experiment",
     "signature",
+    "simulate_nbiot",
     "simulate_v2x",
     "v2v",
     "v2x",
@@ -144,6 +148,8 @@ _LAZY = {
     "studies.channel_bench": ("bench_channel",),
     "studies.energy": ("energy",),
     "studies.experiment": ("run_experiment",),
+    "studies.nbiot_plot": ("plot_nbiot",),
+    "studies.nbiot_simulate": ("simulate_nbiot",),
     "studies.v2x_plot": ("plot_v2x",),
     "studies.v2x_simulate": ("simulate_v2x",),
     "traces.meters.connect": ("open_meter",),

@@ -12,6 +12,7 @@ from pqrig.studies import channel_plan, endurance, optimisations, quoted, sample
 from pqrig.studies.bench import bench
 from pqrig.studies.bench_plan import Plan
 from pqrig.studies.channel_bench import bench_channel
+from pqrig.studies.nbiot_simulate import simulate_nbiot
 from pqrig.studies.stopping import Stopping
 from pqrig.studies.v2x_simulate import simulate_v2x
 
@@ -75,6 +76,7 @@ KINDS: Mapping[str, Kind] = {
     "bench": Kind(bench, _BENCH_CHECKS),
     "channel": Kind(bench_channel, _CHANNEL_CHECKS),
     "endurance": Kind(endurance.endurance, _ENDURANCE_CHECKS),
+    "nbiot": Kind(simulate_nbiot),
     "optimisations": Kind(optimisations.optimisations, _BENCH_CHECKS),
     "v2x": Kind(simulate_v2x),
     "samplers": Kind(samplers.samplers, samplers.CHECKS),
