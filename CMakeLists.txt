@@ -6,6 +6,7 @@ if(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
+find_package(Threads REQUIRED)
 include(CheckSymbolExists)
 include(native/sources.cmake)
 
@@ -17,7 +18,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(kernel_flags -fno-fast-math -ffp-contract=off -fno-math-errno)
 
 add_library(kernels OBJECT ${PQRIG_PORTABLE_SOURCES} ${PQRIG_HOST_SOURCES}
-            native/binding/calls.c native/binding/dispatch.c)
+            native/binding/batches.c native/binding/calls.c native/binding/dispatch.c)
 target_include_directories(kernels PUBLIC native)
 target_compile_options(kernels PRIVATE ${kernel_flags} -Wall -Wextra -Wvla)
 
@@ -47,7 +48,7 @@ add_custom_command(
   DEPENDS native/binding/binding.h native/binding/module.h
   VERBATIM)
 Python_add_library(_kernels MODULE USE_SABI 3.11 WITH_SOABI _kernels.c build.c)
-target_link_libraries(_kernels PRIVATE kernels m)
+target_link_libraries(_kernels PRIVATE kernels m Threads::Threads)
 
 install(TARGETS _kernels DESTINATION pqrig)
 install(DIRECTORY native DESTINATION pqrig/_data)

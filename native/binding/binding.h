@@ -55,6 +55,38 @@ int pqrig_signer_verify(const pqrig_signer *signer, const void *loaded_public,
                         const uint8_t *signature, size_t signature_bytes, const uint8_t *prefix,
                         size_t prefix_bytes, const uint8_t *body, size_t body_bytes);
 
+/* Items of any length: item i starts at offsets[i] and ends at offsets[i + 1], or if `offsets` is
+ * NULL, all are `width` long. */
+typedef struct {
+    const uint8_t *data;
+    const size_t *offsets;
+    size_t width;
+} pqrig_rows;
+
+/* The functions of common/host/batch.h, on 1 or more threads. NULL seeds or randomness are drawn
+ * from the operating system. */
+int pqrig_kem_generate_many(const pqrig_kem *kem, size_t count, unsigned threads,
+                            uint8_t *public_keys, uint8_t *private_keys, const uint8_t *seeds);
+/* To `loaded_public`; or if that is NULL, to each of `public_keys`, with a status for each. */
+int pqrig_kem_encapsulate_many(const pqrig_kem *kem, size_t count, unsigned threads,
+                               uint8_t *statuses, uint8_t *secrets, uint8_t *ciphertexts,
+                               const void *loaded_public, const uint8_t *public_keys,
+                               const uint8_t *randomness);
+int pqrig_kem_decapsulate_many(const pqrig_kem *kem, size_t count, unsigned threads,
+                               uint8_t *secrets, const void *loaded_private,
+                               const uint8_t *ciphertexts);
+int pqrig_signer_sign_many(const pqrig_signer *signer, size_t count, unsigned threads,
+                           uint8_t *signatures, size_t *lengths, const void *loaded_private,
+                           const uint8_t *prefix, size_t prefix_bytes, pqrig_rows messages,
+                           const uint8_t *randomness);
+/* An item's key is loaded_publics[i], or `loaded_public` if there is no such list; and where that
+ * is NULL, its row of `public_keys`. */
+void pqrig_signer_verify_many(const pqrig_signer *signer, size_t count, unsigned threads,
+                              uint8_t *statuses, const void *loaded_public,
+                              const void *const *loaded_publics, pqrig_rows public_keys,
+                              pqrig_rows signatures, const uint8_t *prefix, size_t prefix_bytes,
+                              pqrig_rows messages);
+
 /* The functions of mldsa/piecewise.h. All sizes are zero unless the signer is ML-DSA. */
 typedef struct {
     size_t challenge, response, responses, hint;

@@ -9,6 +9,10 @@
 
 static _Thread_local PQRIG_ALIGNED uint8_t work[PQRIG_HOST_WORK_BYTES];
 
+void *pqrig_work_area(void) {
+    return work;
+}
+
 /* Sits just below the key. Aligning by hand is several times faster than aligned_alloc. */
 typedef struct {
     void *allocation;

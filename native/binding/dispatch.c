@@ -80,3 +80,29 @@ const pqrig_signer *pqrig_find_signer(const char *name, const char *backend_name
     }
     return NULL;
 }
+
+/* In the order of a backend's families. The portable backend has one way, so it loops. */
+static const pqrig_kem_batch *const kem_batches[] = {&pqrig_mlkem_batch, &pqrig_saber_batch};
+static const pqrig_signer_batch *const signer_batches[] = {&pqrig_mldsa_batch, &pqrig_signer_loop};
+
+const pqrig_kem_batch *pqrig_batch_of_kem(const pqrig_kem *kem) {
+    for (const backend *b = backends; b < backends + COUNT(backends); b++) {
+        for (size_t family = 0; family < COUNT(b->kems); family++) {
+            if (b->kems[family].count && b->kems[family].sets->kernels == kem->kernels) {
+                return b == backends ? &pqrig_kem_loop : kem_batches[family];
+            }
+        }
+    }
+    return &pqrig_kem_loop;
+}
+
+const pqrig_signer_batch *pqrig_batch_of_signer(const pqrig_signer *signer) {
+    for (const backend *b = backends; b < backends + COUNT(backends); b++) {
+        for (size_t family = 0; family < COUNT(b->signers); family++) {
+            if (b->signers[family].count && b->signers[family].sets->kernels == signer->kernels) {
+                return b == backends ? &pqrig_signer_loop : signer_batches[family];
+            }
+        }
+    }
+    return &pqrig_signer_loop;
+}

@@ -9,6 +9,7 @@ enum {
     PQRIG_BAD_HEADER = 3,          /* the first byte names another object or parameter set */
     PQRIG_MALFORMED_SIGNATURE = 4, /* not the one valid encoding of any signature */
     PQRIG_WRONG_SIGNATURE = 5,     /* well formed, but not by this key on this message */
+    PQRIG_NO_RANDOMNESS = 6,       /* the operating system gave none; never from a kernel */
 };
 
 #endif

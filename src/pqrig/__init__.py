@@ -39,7 +39,15 @@ if TYPE_CHECKING:
     from pqrig.results.run import Run
     from pqrig.results.storage import load
     from pqrig.schemes.base import Scheme
-    from pqrig.schemes.kems import Encapsulation, Kem, KemPrivateKey, KemPublicKey, KemSizes
+    from pqrig.schemes.kems import (
+        Encapsulation,
+        Encapsulations,
+        Kem,
+        KemPrivateKey,
+        KemPublicKey,
+        KemSizes,
+        KeyPairs,
+    )
     from pqrig.schemes.listing import algorithms
     from pqrig.schemes.pem import load_pem
     from pqrig.schemes.registry import backends, kem, signature
@@ -67,6 +75,7 @@ __all__ = [
     "Caution",
     "CheckFailed",
     "Encapsulation",
+    "Encapsulations",
     "Error",
     "Identity",
     "InvalidCiphertext",
@@ -77,6 +86,7 @@ __all__ = [
     "KemPrivateKey",
     "KemPublicKey",
     "KemSizes",
+    "KeyPairs",
     "Meter",
     "MeterError",
     "MissedTrigger",
@@ -138,7 +148,15 @@ _LAZY = {
     "results.run": ("Run",),
     "results.storage": ("load",),
     "schemes.base": ("Scheme",),
-    "schemes.kems": ("Encapsulation", "Kem", "KemPrivateKey", "KemPublicKey", "KemSizes"),
+    "schemes.kems": (
+        "Encapsulation",
+        "Encapsulations",
+        "Kem",
+        "KemPrivateKey",
+        "KemPublicKey",
+        "KemSizes",
+        "KeyPairs",
+    ),
     "schemes.listing": ("algorithms",),
     "schemes.pem": ("load_pem",),
     "schemes.registry": ("backends", "kem", "signature"),

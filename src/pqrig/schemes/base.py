@@ -6,13 +6,15 @@ therefore sees only `bytes` of the right length, and all backends refuse bad inp
 
 import hmac
 from abc import ABC, abstractmethod
-from collections.abc import Sized
-from typing import ClassVar, Generic, Literal, NoReturn, Protocol, TypeVar
+from collections.abc import Iterable, Sized
+from typing import Any, ClassVar, Generic, Literal, NoReturn, Protocol, TypeVar
 
 from pqrig.errors import Error, InvalidInput, InvalidKey, Unsupported, WrongType
 
 # Any object with the buffer protocol works; Python 3.11 has no name for that type.
 BytesLike = bytes | bytearray | memoryview
+# The items of a batch: a two-dimensional array of uint8, or any sequence of bytes-like objects.
+Items = Iterable[Any]
 PemForm = Literal["seed", "expanded", "both"]
 # FIPS 203 and 204 let a seed be stored for the private key, and some libraries store nothing else.
 SEED_FORM_BYTES = {f"ML-KEM-{size}": 64 for size in (512, 768, 1024)}

@@ -1,19 +1,26 @@
 """The only module that touches the compiled kernels.
 
 cffi checks no length and would let C write into a `bytes` object. So every input is measured here,
-whatever the caller has done, and every output goes into a buffer made here.
+whatever the caller has done, and every output goes into a buffer made here, or into a
+writable array that is measured here too.
 """
 
 import importlib
-from typing import Any, NewType
+from typing import TYPE_CHECKING, Any, NewType
 
-from pqrig.errors import Error, InvalidInput, InvalidKey, InvalidSignature
+from pqrig.errors import Error, InvalidInput, InvalidKey, InvalidSignature, Unavailable
+
+if TYPE_CHECKING:
+    from pqrig.schemes.rows import Rows
 
 _module = importlib.import_module("pqrig._kernels")
 _ffi: Any = _module.ffi
 _lib: Any = _module.lib
 _new = _ffi.new
 _buffer = _ffi.buffer
+_NULL = _ffi.NULL
+_BYTES = _ffi.typeof("uint8_t[]")
+_SIZES = _ffi.typeof("size_t[]")
 
 SECRET_BYTES = 32
 RANDOMNESS_BYTES = 32
@@ -24,6 +31,7 @@ LoadedPrivate = NewType("LoadedPrivate", object)
 
 # The codes of native/common/status.h.
 WRONG_SIGNATURE = 5
+_NO_RANDOMNESS = 6
 _FAILURES: dict[int, tuple[type[Error], str]] = {
     1: (InvalidKey, "has a coefficient out of range"),
     2: (InvalidKey, "is inconsistent: its parts do not belong together"),
@@ -35,6 +43,8 @@ _FAILURES: dict[int, tuple[type[Error], str]] = {
 
 def failure(status: int, name: str, role: str) -> Error:
     """The error for a kernel's status. `role` is "public key", "private key" or "signature"."""
+    if status == _NO_RANDOMNESS:
+        return Unavailable("the operating system gave no randomness")
     error, cause = _FAILURES[status]
     return (InvalidSignature if role == "signature" else error)(f"the {name} {role} {cause}")
 
@@ -55,6 +65,28 @@ def fields_below(packed: bytes, bits: int, modulus: int, is_big_endian: bool = F
 
 def _misuse() -> Error:
     return InvalidInput("a buffer of the wrong length was about to reach the C kernels")
+
+
+def _in(array: Any, length: int, kind: object = _BYTES, *, is_output: bool = False) -> Any:
+    """A pointer that keeps the array alive, or NULL for None."""
+    if array is None:
+        return _NULL
+    pointer = _ffi.from_buffer(kind, array, is_output)
+    if len(pointer) != length:
+        raise _misuse()
+    return pointer
+
+
+def _out(array: Any, length: int, kind: object = _BYTES) -> Any:
+    return _in(array, length, kind, is_output=True)
+
+
+def _rows(rows: "Rows", count: int) -> tuple[Any, Any, int]:
+    """The fields of a pqrig_rows."""
+    if rows.offsets is None:
+        width = rows.data.shape[1]
+        return _in(rows.data, count * width), _NULL, width
+    return _in(rows.data, int(rows.offsets[-1])), _in(rows.offsets, count + 1, _SIZES), 0
 
 
 class _Kernels:
@@ -135,6 +167,58 @@ class KemKernels(_Kernels):
         secret: bytes = _buffer(out)[:]
         return secret
 
+    def generate_many(self, n: int, threads: int, public: Any, private: Any, seeds: Any) -> None:
+        status = _lib.pqrig_kem_generate_many(
+            self._descriptor,
+            n,
+            threads,
+            _out(public, n * self.public_key_bytes),
+            _out(private, n * self.private_key_bytes),
+            _in(seeds, n * self.seed_bytes),
+        )
+        if status:
+            raise failure(status, self.name, "private key")
+
+    def encapsulate_many(
+        self,
+        n: int,
+        threads: int,
+        statuses: Any,
+        secrets: Any,
+        ciphertexts: Any,
+        key: LoadedPublic | None,
+        public_keys: Any,
+        randomness: Any,
+    ) -> None:
+        """To `key`; or if that is None, to each of `public_keys`, with a status for each."""
+        status = _lib.pqrig_kem_encapsulate_many(
+            self._descriptor,
+            n,
+            threads,
+            _out(statuses, n),
+            _out(secrets, n * SECRET_BYTES),
+            _out(ciphertexts, n * self.output_bytes),
+            key or _NULL,
+            _in(public_keys, n * self.public_key_bytes),
+            _in(randomness, n * RANDOMNESS_BYTES),
+        )
+        if status:
+            raise failure(status, self.name, "public key")
+
+    def decapsulate_many(
+        self, n: int, threads: int, secrets: Any, key: LoadedPrivate, ciphertexts: Any
+    ) -> None:
+        status = _lib.pqrig_kem_decapsulate_many(
+            self._descriptor,
+            n,
+            threads,
+            _out(secrets, n * SECRET_BYTES),
+            key,
+            _in(ciphertexts, n * self.output_bytes),
+        )
+        if status:
+            raise failure(status, self.name, "private key")
+
 
 class SignerKernels(_Kernels):
     def __init__(self, name: str, descriptor: object) -> None:
@@ -176,6 +260,64 @@ class SignerKernels(_Kernels):
         if status and status != WRONG_SIGNATURE:
             raise failure(status, self.name, "signature")
         return not status
+
+    def sign_many(
+        self,
+        n: int,
+        threads: int,
+        signatures: Any,
+        lengths: Any,
+        key: LoadedPrivate,
+        prefix: bytes,
+        messages: "Rows",
+        randomness: Any,
+    ) -> None:
+        status = _lib.pqrig_signer_sign_many(
+            self._descriptor,
+            n,
+            threads,
+            _out(signatures, n * self.output_bytes),
+            _out(lengths, n, _SIZES),
+            key,
+            prefix,
+            len(prefix),
+            _rows(messages, n),
+            _in(randomness, n * RANDOMNESS_BYTES),
+        )
+        if status:
+            raise failure(status, self.name, "private key")
+
+    def verify_many(
+        self,
+        n: int,
+        threads: int,
+        statuses: Any,
+        loaded: LoadedPublic | list[LoadedPublic | None] | None,
+        public_keys: "Rows",
+        signatures: "Rows",
+        prefix: bytes,
+        messages: "Rows",
+    ) -> None:
+        """`loaded` is one key, or a key for each item. `public_keys` has those that are None."""
+        if isinstance(loaded, list):
+            if len(loaded) != n:
+                raise _misuse()
+            one, each = _NULL, [key or _NULL for key in loaded]
+        else:
+            one, each = loaded or _NULL, _NULL
+        _lib.pqrig_signer_verify_many(
+            self._descriptor,
+            n,
+            threads,
+            _out(statuses, n),
+            one,
+            each,
+            _rows(public_keys, n),
+            _rows(signatures, n),
+            prefix,
+            len(prefix),
+            _rows(messages, n),
+        )
 
 
 class Piecewise:

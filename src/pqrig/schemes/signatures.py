@@ -2,9 +2,16 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from pqrig.errors import InvalidInput, InvalidSignature, Unsupported
-from pqrig.schemes.base import BytesLike, Key, Scheme, as_bytes, check_length, exact_bytes
+from pqrig.schemes.base import BytesLike, Items, Key, Scheme, as_bytes, check_length, exact_bytes
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from pqrig.schemes.batches import Mask, SignatureLoop
 
 MAX_CONTEXT_BYTES = 255
 
@@ -34,16 +41,6 @@ class _SignatureKey(Key):
     def scheme(self) -> "SignatureScheme":
         return self._scheme
 
-    def _checked_context(self, context: BytesLike) -> bytes:
-        context = as_bytes(context, "the context")
-        if len(context) > MAX_CONTEXT_BYTES:
-            raise InvalidInput(
-                f"the context is too long: {len(context)} bytes, at most {MAX_CONTEXT_BYTES}"
-            )
-        if len(context) > self._scheme._sizes.context:
-            raise Unsupported(f"{self._scheme.name} on {self._scheme.backend} takes no context")
-        return context
-
 
 class VerifyingKey(_SignatureKey):
     """The public key of a signature scheme."""
@@ -57,7 +54,7 @@ class VerifyingKey(_SignatureKey):
             signature = as_bytes(signature, "the signature")
             message = as_bytes(message, "the message")
         if type(context) is not bytes or context:
-            context = self._checked_context(context)
+            context = checked_context(self._scheme, context)
         sizes = self._scheme._sizes
         if len(signature) != sizes.signature:
             what = f"the {self._scheme.name} signature"
@@ -105,8 +102,19 @@ class SigningKey(_SignatureKey):
         if type(message) is not bytes:
             message = as_bytes(message, "the message")
         if type(context) is not bytes or context:
-            context = self._checked_context(context)
+            context = checked_context(scheme, context)
         return self._sign(message, context, randomness)
+
+    def sign_many(
+        self,
+        messages: Items,
+        context: BytesLike = b"",
+        *,
+        randomness: Items | None = None,
+        threads: int = 1,
+    ) -> "NDArray[Any]":
+        """An array of signatures: a row for each, or a `bytes` for each if their length varies."""
+        return self._scheme._batches.sign_many(self, messages, context, randomness, threads)
 
     @abstractmethod
     def _sign(self, message: bytes, context: bytes, randomness: bytes | None) -> bytes: ...
@@ -114,6 +122,38 @@ class SigningKey(_SignatureKey):
 
 class SignatureScheme(Scheme[VerifyingKey, SigningKey, SignatureSizes]):
     """A signature scheme on one backend. `pqrig.signature` makes one."""
+
+    def verify_many(
+        self,
+        public_keys: VerifyingKey | BytesLike | Items,
+        signatures: Items,
+        messages: Items,
+        context: BytesLike = b"",
+        *,
+        threads: int = 1,
+    ) -> "Mask":
+        """Whether each signature is right, as a boolean array. A bad item gives False.
+
+        `public_keys` is one key for all items or a key for each, as objects or encoded.
+        """
+        return self._batches.verify_many(public_keys, signatures, messages, context, threads)
+
+    @cached_property
+    def _batches(self) -> "SignatureLoop":
+        from pqrig.schemes.batches import SignatureLoop
+
+        return SignatureLoop(self)
+
+
+def checked_context(scheme: SignatureScheme, context: BytesLike) -> bytes:
+    context = as_bytes(context, "the context")
+    if len(context) > MAX_CONTEXT_BYTES:
+        raise InvalidInput(
+            f"the context is too long: {len(context)} bytes, at most {MAX_CONTEXT_BYTES}"
+        )
+    if len(context) > scheme._sizes.context:
+        raise Unsupported(f"{scheme.name} on {scheme.backend} takes no context")
+    return context
 
 
 def context_prefix(sizes: SignatureSizes, context: bytes) -> bytes:

@@ -3,7 +3,9 @@
 Two threads may both expand a key on first use. They compute the same thing, and one copy is kept.
 """
 
+from functools import cached_property
 from os import urandom
+from typing import TYPE_CHECKING
 
 from pqrig.errors import Unavailable
 from pqrig.schemes import binding
@@ -17,6 +19,9 @@ from pqrig.schemes.signatures import (
     VerifyingKey,
     context_prefix,
 )
+
+if TYPE_CHECKING:
+    from pqrig.schemes.batches import KemLoop, SignatureLoop
 
 BACKENDS = ("avx2", "portable")  # fastest first
 
@@ -32,10 +37,7 @@ def open_scheme(name: str, backend: str) -> Kem | SignatureScheme:
 def start_piecewise(key: VerifyingKey) -> binding.Piecewise | None:
     if not isinstance(key, _VerifyingKey):
         return None
-    kernels, loaded = key._scheme._kernels, key._loaded
-    if loaded is None:
-        loaded = key._loaded = kernels.load_public(key._data)
-    return kernels.start_piecewise(loaded)
+    return key._scheme._kernels.start_piecewise(key._load())
 
 
 class _Kem(Kem):
@@ -65,6 +67,12 @@ class _Kem(Kem):
         loaded, public = self._kernels.load_private(data)
         return _KemPrivateKey(self, data, loaded, public, None)
 
+    @cached_property
+    def _batches(self) -> "KemLoop":
+        from pqrig.schemes.providers.native_batches import KemBatches
+
+        return KemBatches(self)
+
 
 class _KemPublicKey(KemPublicKey):
     __slots__ = ("_data", "_loaded")
@@ -75,6 +83,11 @@ class _KemPublicKey(KemPublicKey):
 
     def to_bytes(self) -> bytes:
         return self._data
+
+    def _load(self) -> LoadedPublic:
+        if self._loaded is None:
+            self._loaded = self._kem._kernels.load_public(self._data)
+        return self._loaded
 
     def _encapsulate(self, randomness: bytes | None) -> Encapsulation:
         kernels, loaded = self._kem._kernels, self._loaded
@@ -103,6 +116,9 @@ class _KemPrivateKey(KemPrivateKey):
 
     def _known_seed(self) -> bytes | None:
         return self._seed
+
+    def _load(self) -> LoadedPrivate:
+        return self._loaded
 
     def _decapsulate(self, ciphertext: bytes) -> bytes:
         return self._kem._kernels.decapsulate(self._loaded, ciphertext)
@@ -137,6 +153,12 @@ class _Signer(SignatureScheme):
         loaded, public = self._kernels.load_private(data)
         return _SigningKey(self, data, loaded, public, None)
 
+    @cached_property
+    def _batches(self) -> "SignatureLoop":
+        from pqrig.schemes.providers.native_batches import SignatureBatches
+
+        return SignatureBatches(self)
+
 
 class _VerifyingKey(VerifyingKey):
     __slots__ = ("_data", "_loaded")
@@ -147,6 +169,11 @@ class _VerifyingKey(VerifyingKey):
 
     def to_bytes(self) -> bytes:
         return self._data
+
+    def _load(self) -> LoadedPublic:
+        if self._loaded is None:
+            self._loaded = self._scheme._kernels.load_public(self._data)
+        return self._loaded
 
     def _verify(self, signature: bytes, message: bytes, context: bytes) -> bool:
         kernels, loaded = self._scheme._kernels, self._loaded
@@ -180,6 +207,11 @@ class _SigningKey(SigningKey):
 
     def _known_seed(self) -> bytes | None:
         return self._seed
+
+    def _load(self) -> LoadedPrivate:
+        if self._loaded is None:
+            self._loaded = self._scheme._kernels.load_private(self._data)[0]
+        return self._loaded
 
     def _sign(self, message: bytes, context: bytes, randomness: bytes | None) -> bytes:
         kernels, loaded = self._scheme._kernels, self._loaded
