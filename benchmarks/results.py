@@ -22,7 +22,7 @@ def made_up_run() -> pqrig.Run:
         "backend": rng.choice(["avx2", "portable"], ROWS),
         "keys": rng.choice(["fresh", "loaded"], ROWS),
         "value": rng.lognormal(-11, 0.3, ROWS),
-        "batch": np.arange(ROWS) // 1200,
+        "block": np.arange(ROWS) // 1200,
     }
     shared = {"target": "host", "metric": "time", "unit": "s", "origin": "modelled"}
     return pqrig.Run(pd.DataFrame(columns | shared))

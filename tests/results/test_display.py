@@ -85,9 +85,9 @@ def test_sizes_that_never_vary_share_a_table_and_one_that_does_keeps_its_own():
     assert "ram (B), measured" in growing
 
 
-def test_a_size_that_varies_within_one_batch_is_not_said_to_hold_in_every_run():
+def test_a_size_that_varies_within_one_block_is_not_said_to_hold_in_every_run():
     values, metrics = [8, 1000] * 40 + [8, 2000], ["stack", "wire_bytes"] * 41
-    shown = repr(run_of(values, ["batch"], metric=metrics, unit="B", batch=0))
+    shown = repr(run_of(values, ["block"], metric=metrics, unit="B", block=0))
     assert "in every run" not in shown
     assert "wire_bytes (B), measured" in shown
 

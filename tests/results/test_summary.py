@@ -28,10 +28,10 @@ def test_statistics_agree_with_numpy_and_scipy():
         assert (case["n"], case["unit"]) == (50, unit)
 
 
-def test_the_interval_of_batched_rows_is_that_of_the_batch_means():
+def test_the_interval_of_rows_in_blocks_is_that_of_the_block_means():
     rng = np.random.default_rng(2)
     values = 10 + rng.normal(size=(8, 1)) + rng.normal(0, 0.01, (8, 20))
-    case = only_case(run_of(values.ravel(), batch=np.arange(160) // 20))
+    case = only_case(run_of(values.ravel(), block=np.arange(160) // 20))
     assert (case["ci_low"], case["ci_high"]) == pytest.approx(students_interval(values.mean(1)))
 
 

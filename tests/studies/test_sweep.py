@@ -13,7 +13,7 @@ from pqrig.studies.sweep import ANNOTATIONS, sweep
 class Drawn:
     """A case with two metrics, whose values come from the sweep's random numbers."""
 
-    largest_batch = 10
+    largest_block = 10
 
     def __init__(self, subject, draw=lambda rng: rng.random()):
         self.labels = {**CASE, "subject": subject}
@@ -39,8 +39,8 @@ def counts(run):
 def test_cases_are_interleaved_in_an_order_that_the_seed_fixes():
     cases = [Drawn(name) for name in "abc"]
     samples = swept(cases, Stopping(runs=100)).samples
-    assert samples["batch"].is_monotonic_increasing
-    assert len({tuple(batch.unique()) for _, batch in samples.groupby("batch")["subject"]}) > 1
+    assert samples["block"].is_monotonic_increasing
+    assert len({tuple(block.unique()) for _, block in samples.groupby("block")["subject"]}) > 1
     assert samples.equals(swept(cases, Stopping(runs=100)).samples)
     assert not samples.equals(swept(cases, Stopping(runs=100), seed=2).samples)
 

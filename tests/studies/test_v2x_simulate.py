@@ -175,7 +175,7 @@ def test_a_seed_gives_one_table_however_it_is_run():
 def test_an_interval_rests_on_the_seeds():
     run = simulate(seeds=4, duration_s=5, loss=0.3)
     rows = run.samples.query("metric == 'channel_load'")
-    means = rows.groupby("batch").value.mean()
+    means = rows.groupby("block").value.mean()
     row = run.summary(base_units=True).set_index("metric").loc["channel_load"]
     interval = stats.t.interval(0.95, 3, means.mean(), means.sem())
     assert (row.ci_low, row.ci_high) == pytest.approx(interval)

@@ -44,7 +44,7 @@ from pqrig.cli._output import finish, printing_finished_rows, progress
     "timeout_s",
     type=float,
     metavar="SECONDS",
-    help="A batch of samples that takes longer fails: 120 by default, and at most 600.",
+    help="A block of samples that takes longer fails: 120 by default, and at most 600.",
 )
 @click.option(
     "--plot",

@@ -62,7 +62,7 @@ def _sections(summary: pd.DataFrame, width: int | None) -> Iterator[_Section]:
     columns = labels.label_columns(summary)
     ordered = labels.in_reading_order(summary)
     keys = [ordered[name] for name in ("metric", "unit", "origin", "target")]
-    # The rows of a single batch have no interval, however much they vary.
+    # The rows of a single block have no interval, however much they vary.
     is_spread = ordered[["median", "mean", "p95"]].nunique(axis=1) > 1
     is_steady = (ordered["unit"] == "B") & ~(ordered["ci_high"] > ordered["ci_low"]) & ~is_spread
     # Sizes that never vary, as a board's usually do not, need no statistics and share a table.

@@ -30,7 +30,7 @@ def summarise(samples: pd.DataFrame, annotations: Collection[str]) -> pd.DataFra
     summary["mean"] = grouped.mean()
     summary["p95"] = grouped.quantile(0.95)
 
-    half_width = _half_widths(values, case, samples.get(table.BATCH))
+    half_width = _half_widths(values, case, samples.get(table.BLOCK))
     if table.SYSTEMATIC in samples and table.UNCERTAINTY in samples:
         errors = samples[[table.SYSTEMATIC, table.UNCERTAINTY]].astype(float)
         floor, single = errors[values.notna()].groupby(case).mean().reindex(summary.index).T.values
@@ -40,33 +40,33 @@ def summarise(samples: pd.DataFrame, annotations: Collection[str]) -> pd.DataFra
     summary["ci_low"] = summary["mean"] - half_width
     summary["ci_high"] = summary["mean"] + half_width
     is_binary = (values.isin([0, 1]) | ~is_ok).groupby(case).all()
-    is_one_batch = summary["ci_low"].isna() & (summary["n"] > 1)  # so its rows are not independent
-    _widen_proportions(summary, is_binary & ~is_one_batch)
+    is_one_block = summary["ci_low"].isna() & (summary["n"] > 1)  # so its rows are not independent
+    _widen_proportions(summary, is_binary & ~is_one_block)
 
     summary["cause"] = _causes(samples["status"][~is_ok], case[~is_ok])
     summary["cause"] = summary["cause"].fillna("").astype(str)
     return summary.reset_index(drop=True)
 
 
-def half_width(squares: Any, batches: Any, count: Any) -> Any:
-    """Half of the 95% interval of a mean of `count` values that came in independent batches.
+def half_width(squares: Any, blocks: Any, count: Any) -> Any:
+    """Half of the 95% interval of a mean of `count` values that came in independent blocks.
 
-    `squares` sums, over the batches, the square of each batch's total deviation from the mean
-    (Liang and Zeger 1986). With one value in each batch, this is Student's interval.
+    `squares` sums, over the blocks, the square of each block's total deviation from the mean
+    (Liang and Zeger 1986). With one value in each block, this is Student's interval.
     """
-    spread = np.sqrt(squares * batches / (batches - 1)) / count
-    return stdtrit(batches - 1, _UPPER_QUANTILE) * spread
+    spread = np.sqrt(squares * blocks / (blocks - 1)) / count
+    return stdtrit(blocks - 1, _UPPER_QUANTILE) * spread
 
 
 def _half_widths(
-    values: "pd.Series[float]", case: "pd.Series[int]", batch: "pd.Series[Any] | None"
+    values: "pd.Series[float]", case: "pd.Series[int]", block: "pd.Series[Any] | None"
 ) -> Any:
     deviations = (values - values.groupby(case).transform("mean")).dropna()
     case = case[deviations.index]
     count = case.value_counts().sort_index()
-    if batch is not None:
-        # A row with no batch is a batch of its own.
-        codes = pd.factorize(batch[deviations.index])[0]
+    if block is not None:
+        # A row with no block is a block of its own.
+        codes = pd.factorize(block[deviations.index])[0]
         own = -1 - np.arange(len(codes))
         deviations = deviations.groupby([case.to_numpy(), np.where(codes < 0, own, codes)]).sum()
         case = pd.Series(deviations.index.get_level_values(0), index=deviations.index)

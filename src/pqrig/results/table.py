@@ -32,7 +32,7 @@ REQUIRED = ("subject", "operation", "metric", "value", "unit", "origin")
 OUTCOME = ("sample", "value", "status")
 
 # Rows of one case that share a number in this optional column are not independent.
-BATCH = "batch"
+BLOCK = "block"
 
 # Optional too, and in the row's unit: half of the 95% interval of its value, and the part of that
 # which all rows of the case share, so that no number of them reduces it.
@@ -59,7 +59,7 @@ def column_types(frame: pd.DataFrame) -> dict[str, type]:
 
 def case_columns(samples: pd.DataFrame, annotations: Collection[str]) -> list[str]:
     """The columns in which rows must agree before they are pooled."""
-    own = (*OUTCOME, BATCH, UNCERTAINTY, SYSTEMATIC, *annotations)
+    own = (*OUTCOME, BLOCK, UNCERTAINTY, SYSTEMATIC, *annotations)
     return [name for name in samples.columns if name not in own]
 
 

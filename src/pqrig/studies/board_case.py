@@ -57,7 +57,7 @@ def board_setup(info: BoardInfo) -> dict[str, Any]:
 class BoardCase:
     """One operation of one of a board's implementations, on new inputs each time."""
 
-    largest_batch = 1
+    largest_block = 1
 
     def __init__(
         self,

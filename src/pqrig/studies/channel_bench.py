@@ -168,12 +168,12 @@ def _warn(run: Run) -> None:
         )
         warnings.warn(message, Caution, stacklevel=3)
     relayed = samples[samples[LATENESS].notna()].drop_duplicates(
-        ["subject", "operation", *PARAMETERS, table.BATCH]
+        ["subject", "operation", *PARAMETERS, table.BLOCK]
     )
     tolerable_s = (_TOLERABLE_SHARE_OF_DELAY * relayed["delay_s"]).clip(_TOLERABLE_LATENESS_S)
     if (late := relayed[LATENESS] > tolerable_s).any():
         message = (
-            f"the relay ran late in {late.sum()} of {len(late)} batches, by up to"
+            f"the relay ran late in {late.sum()} of {len(late)} blocks, by up to"
             f" {relayed[LATENESS].max() * 1e3:.1f} ms on average: the machine is too busy or the"
             f" rate too high, and the column {LATENESS} tells which rows to doubt"
         )

@@ -31,7 +31,7 @@ PARAMETERS = {"signature": str, "mode": str, "size_bytes": int, "rate_bps": int,
 LATENESS = "relay_lateness_s"
 
 _SUBJECTS = {PSK: "pre-shared key", TLS: "TLS 1.3"}
-_LARGEST_BATCH = {"handshake": 5, "chat": 10}
+_LARGEST_BLOCK = {"handshake": 5, "chat": 10}
 # The metric of an operation's first row, which is also that of its failures.
 _FIRST = {
     "handshake": ("time", "s"),
@@ -90,7 +90,7 @@ class ChannelCase:
     def __init__(
         self, rig: Rig, contender: Contender, operation: str, size: int | None, link: Link | None
     ) -> None:
-        self.contender, self.largest_batch = contender, _LARGEST_BATCH.get(operation, 1)
+        self.contender, self.largest_block = contender, _LARGEST_BLOCK.get(operation, 1)
         self._rig, self._operation, self._size, self._link = rig, operation, size or 0, link
         try:
             used = list(dict.fromkeys(backends(contender)))

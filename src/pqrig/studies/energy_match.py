@@ -95,7 +95,7 @@ def _operations(run: Run) -> tuple[pd.DataFrame, str | None, Floats]:
     columns = [name for name in columns if name not in ("metric", "unit", "origin")] + ["sample"]
     key = samples.groupby(columns, sort=False, dropna=False).ngroup()
     sample = (key != key.shift()).cumsum()
-    carried = [name for name in ("retries", table.BATCH) if name in samples]
+    carried = [name for name in ("retries", table.BLOCK) if name in samples]
     operations = samples.loc[~sample.duplicated(), [*columns, "origin", "status", *carried]]
     clock = next((name for name in _CLOCKS if (samples["metric"] == name).any()), None)
     counts = samples["value"].where(samples["metric"] == clock).groupby(sample).first()

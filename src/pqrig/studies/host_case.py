@@ -28,7 +28,7 @@ _DISTRIBUTIONS = {"pqclean": "pqcrypto"}
 class HostCase:
     """One operation of one scheme, with fresh or loaded keys."""
 
-    largest_batch = 10
+    largest_block = 10
 
     def __init__(
         self, workload: Workload, operation: str, keys: str, message_bytes: int | None

@@ -79,7 +79,7 @@ def with_model(cases: Sequence[Case], model: EnergyModel | None) -> Sequence[Cas
 class _ModelledCase:
     def __init__(self, case: Case, model: EnergyModel) -> None:
         self._case, self._model = case, model
-        self.labels, self.largest_batch = case.labels, case.largest_batch
+        self.labels, self.largest_block = case.labels, case.largest_block
 
     def take(self, count: int, rng: random.Random) -> Iterator[Observation]:
         for rows in self._case.take(count, rng):

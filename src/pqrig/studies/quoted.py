@@ -13,7 +13,7 @@ from pqrig.results.run import Run
 from pqrig.results.view import STEP, Label
 
 _QUANTITY = re.compile(r"([^()]+)\(([^()]+)\)")
-_RESERVED = ("sample", "metric", "value", "unit", "origin", "status", "source", table.BATCH, STEP)
+_RESERVED = ("sample", "metric", "value", "unit", "origin", "status", "source", table.BLOCK, STEP)
 
 
 def quoted(

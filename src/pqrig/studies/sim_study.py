@@ -80,7 +80,7 @@ def record(
         out,
         plan={"study": study.name, **values, **shared, "seeds": int(seeds), **prepare()},
         parameters={**study.parameters, **shown, **dict.fromkeys(speed, str)},
-        annotations={table.BATCH: int, **study.annotations},
+        annotations={table.BLOCK: int, **study.annotations},
         seed=seed,
         resume=resume,
     ) as recorder:

@@ -35,22 +35,22 @@ def sweep(
     jobs: int | Executor | None,
     progress: Progress | None,
 ) -> None:
-    """Every case gets the same seeds: the run's plus each `batch`, which the recorder must have.
+    """Every case gets the same seeds: the run's plus each `block`, which the recorder must have.
 
-    The rows of one seed share a batch, so intervals rest on the spread between seeds.
+    The rows of one seed share a block, so intervals rest on the spread between seeds.
     """
-    tasks = [(case, batch) for case in cases for batch in range(seeds)]
+    tasks = [(case, block) for case in cases for block in range(seeds)]
     earlier = recorder.run().samples
-    finished = earlier.groupby([*cases[0].labels, table.BATCH], sort=False, dropna=False)["sample"]
+    finished = earlier.groupby([*cases[0].labels, table.BLOCK], sort=False, dropna=False)["sample"]
     done = finished.ngroups
     next_sample = int(finished.max().iloc[-1]) + 1 if done else 0
-    calls = [(case.simulate, recorder.seed + batch) for case, batch in tasks[done:]]
+    calls = [(case.simulate, recorder.seed + block) for case, block in tasks[done:]]
     report = progress or (lambda *_: None)
     report(done, len(tasks))
     with closing(_results(calls, jobs)) as results:
-        for (case, batch), rows in zip(tasks[done:], results, strict=True):
-            first = next_sample if batch else 0
-            shared = {**case.labels, table.BATCH: batch}
+        for (case, block), rows in zip(tasks[done:], results, strict=True):
+            first = next_sample if block else 0
+            shared = {**case.labels, table.BLOCK: block}
             numbered = [{**shared, **row, "sample": first + row["sample"]} for row in rows]
             recorder.append(numbered)
             next_sample = max(row["sample"] for row in numbered) + 1

@@ -13,8 +13,8 @@ FEWEST_IN_BUDGET = 5
 FEWEST_FOR_PRECISION = 30
 MOST_FOR_PRECISION = 100_000
 MAX_RUNS = 10_000_000
-# An interval is estimated from the spread between batches, so it needs several.
-FEWEST_BATCHES = 10
+# An interval is estimated from the spread between blocks, so it needs several.
+FEWEST_BLOCKS = 10
 
 
 class Tally:
@@ -23,20 +23,20 @@ class Tally:
     def __init__(self) -> None:
         self.taken = 0
         self.good = 0
-        self.batches = 0
+        self.blocks = 0
         self.spent_s = 0.0
-        self._good_batches = 0
-        # Sums over the batches of s, s*s, s*n and n*n, for a batch of n values that total s.
+        self._good_blocks = 0
+        # Sums over the blocks of s, s*s, s*n and n*n, for a block of n values that total s.
         self._s = self._ss = self._sn = self._nn = 0.0
 
-    def add(self, batch: list[float]) -> None:
+    def add(self, block: list[float]) -> None:
         """A failed sample is NaN."""
-        good = [value for value in batch if math.isfinite(value)]
+        good = [value for value in block if math.isfinite(value)]
         total, count = sum(good), len(good)
-        self.taken += len(batch)
+        self.taken += len(block)
         self.good += count
-        self.batches += 1
-        self._good_batches += count > 0
+        self.blocks += 1
+        self._good_blocks += count > 0
         self._s += total
         self._ss += total * total
         self._sn += total * count
@@ -44,11 +44,11 @@ class Tally:
 
     def margin(self) -> float:
         """Half of the mean's 95% interval, as a share of the mean; infinite until it is known."""
-        if self._good_batches < 2:
+        if self._good_blocks < 2:
             return math.inf
         mean = self._s / self.good
         squares = max(0.0, self._ss - 2 * mean * self._sn + mean * mean * self._nn)
-        reach = float(half_width(squares, self._good_batches, self.good))
+        reach = float(half_width(squares, self._good_blocks, self.good))
         return reach / abs(mean) if mean else (math.inf if reach else 0.0)
 
 
@@ -78,17 +78,17 @@ class Stopping:
             margin = tally.margin()
             # An interval narrows with the square root of the count.
             known = (self.precision / margin) ** 2 if margin else 1.0
-            least = min(tally.good / FEWEST_FOR_PRECISION, tally.batches / FEWEST_BATCHES)
+            least = min(tally.good / FEWEST_FOR_PRECISION, tally.blocks / FEWEST_BLOCKS)
             is_hopeless = tally.taken - tally.good >= max(FEWEST_FOR_PRECISION, tally.good)
             done = max(done, min(known, least), is_hopeless)
         return min(done, 1.0)
 
-    def batch_size(self, tally: Tally, largest: int) -> int:
+    def block_size(self, tally: Tally, largest: int) -> int:
         """How many samples to take next, of a case that takes at most `largest` at once."""
-        size = min(largest, self.runs // FEWEST_BATCHES, self.runs - tally.taken)
+        size = min(largest, self.runs // FEWEST_BLOCKS, self.runs - tally.taken)
         if self.budget_s is not None:
             affordable = tally.taken * self.budget_s / tally.spent_s if tally.spent_s else 0
-            size = min(size, int(affordable / FEWEST_BATCHES))
+            size = min(size, int(affordable / FEWEST_BLOCKS))
         return max(size, 1)
 
     def falls_short(self, tally: Tally) -> bool:

@@ -24,7 +24,7 @@ Observation = Sequence[Mapping[str, Any]]
 Progress = Callable[[int, int], None]
 
 # The recorder of a sweep needs these among its annotations.
-ANNOTATIONS: Mapping[str, type] = {table.BATCH: int}
+ANNOTATIONS: Mapping[str, type] = {table.BLOCK: int}
 _PROGRESS_STEPS = 1000
 
 
@@ -36,7 +36,7 @@ class Case(Protocol):
         """The columns that all its rows share, and that tell it from the other cases."""
 
     @property
-    def largest_batch(self) -> int:
+    def largest_block(self) -> int:
         """How many samples it may be asked for at once."""
 
     def take(self, count: int, rng: random.Random) -> Iterable[Observation]:
@@ -69,7 +69,7 @@ def sweep(
         index = heapq.heappop(queue)[-1]
         case, tally = cases[index], tallies[index]
         rng = random.Random(f"{recorder.seed} {streams[index]} {tally.taken}")
-        _take_batch(case, tally, stopping.batch_size(tally, case.largest_batch), rng, recorder)
+        _take_block(case, tally, stopping.block_size(tally, case.largest_block), rng, recorder)
         done[index] = stopping.progress(tally)
         if done[index] < 1:
             heapq.heappush(queue, (done[index], order.random(), index))
@@ -90,13 +90,13 @@ def _streams(cases: Sequence[Case], ignored: Collection[str]) -> list[int]:
     ]
 
 
-def _take_batch(
+def _take_block(
     case: Case, tally: Tally, count: int, rng: random.Random, recorder: Recorder
 ) -> None:
     started_s = time.perf_counter()
     values = []
     for sample, rows in enumerate(case.take(count, rng), start=tally.taken):
-        place = {"sample": sample, table.BATCH: tally.batches}
+        place = {"sample": sample, table.BLOCK: tally.blocks}
         recorder.append({**case.labels, **place, **row} for row in rows)
         values.append(rows[0]["value"] if rows[0].get("status", table.OK) == table.OK else math.nan)
     tally.add(values)
@@ -109,8 +109,8 @@ def _tally_of(case: Case, samples: pd.DataFrame) -> Tally:
         for name, value in case.labels.items():
             if value is not None:
                 samples = samples[samples[name].isin([value])]
-        for _, batch in samples.drop_duplicates("sample").groupby(table.BATCH)["value"]:
-            tally.add(batch.tolist())
+        for _, block in samples.drop_duplicates("sample").groupby(table.BLOCK)["value"]:
+            tally.add(block.tolist())
     return tally
 
 

@@ -117,7 +117,7 @@ def _option(rows: pd.DataFrame, name: str) -> float:
 def _map(axes: Axes, run: Run) -> None:
     rows, columns = _of(run, "latency")
     *_, (name, rows) = _series(rows, columns)
-    rows = rows[rows[table.BATCH] == rows[table.BATCH].min()]
+    rows = rows[rows[table.BLOCK] == rows[table.BLOCK].min()]
     done, failed = rows.dropna(subset="value").sort_values("value"), rows[rows["value"].isna()]
     if len(done):
         colours = 1000 * done["value"]

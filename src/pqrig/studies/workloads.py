@@ -54,7 +54,7 @@ class Workload:
     def calls(
         self, operation: str, *, is_fresh: bool, message_bytes: int, rng: random.Random
     ) -> Callable[[], Call]:
-        """A source of calls for one batch.
+        """A source of calls for one block.
 
         Loaded calls share one key, as a server's do. Fresh ones take the keys in turn: with one
         key, the CPU would learn the branches of its rejection sampling.
