@@ -14,12 +14,13 @@ module lattice (
   // Bits 17 and 16 of each block's address in the system.
   localparam logic [1:0] WindowKeccak = 2'd2;
   localparam logic [1:0] WindowMlkem = 2'd3;
+  localparam logic [1:0] WindowMldsa = 2'd0;
 
   logic [1:0] window, window_q;
-  logic keccak_gnt, mlkem_gnt;
-  logic [31:0] keccak_rdata, mlkem_rdata;
+  logic keccak_gnt, mlkem_gnt, mldsa_gnt;
+  logic [31:0] keccak_rdata, mlkem_rdata, mldsa_rdata;
 
-  logic stream_valid, mlkem_claim, mlkem_ready;
+  logic stream_valid, mlkem_claim, mlkem_ready, mldsa_claim, mldsa_ready;
   logic [31:0] stream_data;
 
   assign window = addr_i[17:16];
@@ -30,6 +31,7 @@ module lattice (
     unique case (window)
       WindowKeccak: gnt_o = keccak_gnt;
       WindowMlkem: gnt_o = mlkem_gnt;
+      WindowMldsa: gnt_o = mldsa_gnt;
       default: gnt_o = 1'b1;
     endcase
   end
@@ -38,6 +40,7 @@ module lattice (
     unique case (window_q)
       WindowKeccak: rdata_o = keccak_rdata;
       WindowMlkem: rdata_o = mlkem_rdata;
+      WindowMldsa: rdata_o = mldsa_rdata;
       default: rdata_o = '0;
     endcase
   end
@@ -51,10 +54,10 @@ module lattice (
       .wdata_i,
       .gnt_o         (keccak_gnt),
       .rdata_o       (keccak_rdata),
-      .stream_claim_i(mlkem_claim),
+      .stream_claim_i(mlkem_claim || mldsa_claim),
       .stream_valid_o(stream_valid),
       .stream_data_o (stream_data),
-      .stream_ready_i(mlkem_ready)
+      .stream_ready_i(mlkem_ready || mldsa_ready)
   );
 
   mlkem u_mlkem (
@@ -70,6 +73,21 @@ module lattice (
       .stream_valid_i(stream_valid),
       .stream_data_i (stream_data),
       .stream_ready_o(mlkem_ready)
+  );
+
+  mldsa u_mldsa (
+      .clk_i,
+      .rst_ni,
+      .req_i         (req_i && window == WindowMldsa),
+      .we_i,
+      .addr_i        (addr_i[15:0]),
+      .wdata_i,
+      .gnt_o         (mldsa_gnt),
+      .rdata_o       (mldsa_rdata),
+      .stream_claim_o(mldsa_claim),
+      .stream_valid_i(stream_valid),
+      .stream_data_i (stream_data),
+      .stream_ready_o(mldsa_ready)
   );
 
 endmodule

@@ -19,27 +19,13 @@ module mlkem_packer
 
   logic joined_valid_q;
   logic [23:0] joined_q;
-  logic [31:0] partial_q;
-  logic [3:0] filled_q;  // of partial_q, in units of two bits
 
-  assign pair_ready_o = !word_valid_o || word_ready_i;
   assign empty_o = !joined_valid_q && !word_valid_o;
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
-      {joined_valid_q, joined_q, partial_q, filled_q, word_valid_o, word_o} <= '0;
+      {joined_valid_q, joined_q} <= '0;
     end else if (pair_ready_o) begin
-      word_valid_o <= 1'b0;
-      if (joined_valid_q) begin
-        logic [63:0] wide;
-        logic [ 4:0] filled;
-        wide   = 64'(joined_q) << {filled_q, 1'b0} | 64'(partial_q);
-        filled = 5'(filled_q) + 5'(bits_i);
-        word_valid_o <= filled[4];
-        word_o <= wide[31:0];
-        partial_q <= filled[4] ? wide[63:32] : wide[31:0];
-        filled_q <= filled[3:0];
-      end
       joined_valid_q <= pair_valid_i;
       if (pair_valid_i) begin
         logic [11:0] mask;
@@ -48,5 +34,17 @@ module mlkem_packer
       end
     end
   end
+
+  field_packer u_packer (
+      .clk_i,
+      .start_i,
+      .bits_i ({bits_i, 1'b0}),
+      .valid_i(joined_valid_q),
+      .field_i(joined_q),
+      .ready_o(pair_ready_o),
+      .word_valid_o,
+      .word_o,
+      .word_ready_i
+  );
 
 endmodule

@@ -25,11 +25,11 @@ module mlkem_source
   logic advances;
   assign advances = active_i && (!pair_valid_o || pair_ready_i);
 
-  // Stage 1 cuts two fields from the words. Lengths are in units of two bits.
-  logic [31:0] word_q;
-  logic [3:0] left_q, width;  // left_q is what remains at the top of word_q
+  // Stage 1 cuts two fields from the words.
+  logic [3:0] width;
   logic [7:0] cuts_q, pairs_q;
-  logic cut_valid_q, needs_word;
+  logic cuts, cut_valid;
+  logic [23:0] cut;
   logic [11:0] low_q, high_q;
 
   always_comb begin
@@ -42,24 +42,24 @@ module mlkem_source
   end
 
   assign hungry_o = active_i && !(source_i == Uniform ? pairs_q[7] : cuts_q[7]);
-  assign needs_word = left_q < width;
-  assign word_ready_o = advances && hungry_o && needs_word;
 
-  logic [23:0] cut_q;
+  field_cutter u_cutter (
+      .clk_i,
+      .start_i,
+      .en_i   (advances),
+      .wants_i(hungry_o),
+      .bits_i ({width, 1'b0}),
+      .word_valid_i,
+      .word_i,
+      .word_ready_o,
+      .cuts_o (cuts),
+      .valid_o(cut_valid),
+      .field_o(cut)
+  );
 
   always_ff @(posedge clk_i) begin
-    if (start_i) begin
-      {word_q, left_q, cuts_q, cut_valid_q, cut_q} <= '0;
-    end else if (advances) begin
-      cut_valid_q <= 1'b0;
-      if (hungry_o && (word_valid_i || !needs_word)) begin
-        cut_valid_q <= 1'b1;
-        cut_q <= 24'({word_i, word_q} >> 6'd32 - {1'b0, left_q, 1'b0});
-        cuts_q <= cuts_q + 8'd1;
-        left_q <= left_q - width;
-        if (needs_word) word_q <= word_i;
-      end
-    end
+    if (start_i) cuts_q <= '0;
+    else if (advances) cuts_q <= cuts_q + 8'(cuts);
   end
 
   // Stage 2 parts them. A compressed field moves to the top, where one rounding serves any width.
@@ -69,9 +69,9 @@ module mlkem_source
     if (start_i) begin
       {fields_valid_q, low_q, high_q} <= '0;
     end else if (advances) begin
-      fields_valid_q <= cut_valid_q;
-      low_q <= cut_q[11:0] << 4'd12 - width;
-      high_q <= 12'(cut_q >> width) << 4'd12 - width;
+      fields_valid_q <= cut_valid;
+      low_q <= cut[11:0] << 4'd12 - width;
+      high_q <= 12'(cut >> width) << 4'd12 - width;
     end
   end
 

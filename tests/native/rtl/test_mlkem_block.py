@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from support import keccak_block as keccak
 from support import rtl
+from support.fields import decode, encode, fields
 
 pytestmark = pytest.mark.slow
 
@@ -38,19 +39,6 @@ def pair_product(f, g):
     return np.column_stack([f0 * g0 + f1 * g1 * ROOTS, f0 * g1 + f1 * g0]).ravel() % Q
 
 
-def encode(f, bits=12):
-    return np.packbits(f[:, None] >> np.arange(bits) & 1, bitorder="little").tobytes()
-
-
-def fields(data, bits):
-    """A row of bits for each field."""
-    return np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little").reshape(-1, bits)
-
-
-def decode(data, bits=12):
-    return fields(data, bits) @ (1 << np.arange(bits))
-
-
 def compress(f, bits):
     return f if bits == 12 else ((f << bits + 1) + Q) // (2 * Q) % (1 << bits)
 
@@ -60,7 +48,7 @@ def decompress(f, bits):
 
 
 def uniform(data):
-    candidates = decode(data)
+    candidates = decode(data, 12)
     return candidates[candidates < Q][:256]
 
 
@@ -189,8 +177,8 @@ def test_a_comparison_sees_any_bit(kem, bits):
 def test_uniform_sampling(kem):
     seeds = [b"%d" % number for number in range(300)]
     streams = [hashlib.shake_128(seed).digest(840) for seed in seeds]
-    assert any((decode(stream[:504]) < Q).sum() < 256 for stream in streams), "a fourth block"
-    assert {Q - 1, Q} <= set(decode(b"".join(stream[:384] for stream in streams)))
+    assert any((decode(stream[:504], 12) < Q).sum() < 256 for stream in streams), "a fourth block"
+    assert {Q - 1, Q} <= set(decode(b"".join(stream[:384] for stream in streams), 12))
     g = polynomials(1)[-1]
     kem.feed(Action.LOAD, 1, g)
     for seed, stream in zip(seeds, streams, strict=True):
