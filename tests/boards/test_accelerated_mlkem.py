@@ -7,19 +7,17 @@ import hashlib
 import random
 
 import pytest
+from support import unchecked
 from support.conformance import KemConformance
 from support.mlkem import nist_cases, with_coefficient, with_flipped_bit
+from support.unchecked import BAD_COEFFICIENT, INCONSISTENT_KEY
 
 import pqrig
 from pqrig.boards import jobs
-from pqrig.boards.frames import Kind
-from pqrig.boards.info import OPERATIONS
-from pqrig.wire import Writer
 
 pytestmark = pytest.mark.slow
 
 Q = 3329
-BAD_COEFFICIENT, INCONSISTENT_KEY = 1, 2
 
 
 @pytest.fixture(params=["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"])
@@ -99,11 +97,8 @@ def test_the_board_itself_refuses_bad_keys(rtl_board):
     s, t, rho, z = parts(private)
 
     def status(operation, key):
-        body = Writer().uint(rtl_board.info.implementations.index(entry), 1)
-        body.uint(OPERATIONS.index(operation), 1)
-        body.block(key, 4)
-        body.block(bytes(32 if operation == "encaps" else 768), 4)
-        return rtl_board._request(Kind.RUN, body.finish(), 5000).body[0]
+        other = bytes(32 if operation == "encaps" else 768)
+        return unchecked.run(rtl_board, entry, operation, key, other).status
 
     for index in (0, 511):
         bad_s, bad_t = with_coefficient(s, index, Q), with_coefficient(t, index, Q)
