@@ -7,7 +7,7 @@
 set(PQRIG_NATIVE_DIR ${CMAKE_CURRENT_LIST_DIR})
 set(PQRIG_AVX2_FLAGS -mavx2 -mbmi -mbmi2 -mpopcnt)
 
-foreach(family common keccak mlkem saber mldsa falcon)
+foreach(family common keccak mlkem saber mldsa falcon curve25519)
   file(GLOB portable ${PQRIG_NATIVE_DIR}/${family}/*.c)
   file(GLOB host ${PQRIG_NATIVE_DIR}/${family}/host/*.c)
   file(GLOB avx2 ${PQRIG_NATIVE_DIR}/${family}/x86/*_avx2.c)

@@ -50,5 +50,7 @@ extern const pqrig_oneshot_kem pqrig_mlkem_fast[3], pqrig_mlkem_small[3];
 extern const pqrig_oneshot_kem pqrig_saber_fast[3], pqrig_saber_small[3];
 extern const pqrig_oneshot_signer pqrig_mldsa_fast[3], pqrig_mldsa_small[3];
 extern const pqrig_oneshot_signer pqrig_falcon_verifiers[4];
+extern const pqrig_oneshot_kem pqrig_x25519_portable[1];
+extern const pqrig_oneshot_signer pqrig_ed25519_portable[1];
 
 #endif

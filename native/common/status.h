@@ -10,6 +10,7 @@ enum {
     PQRIG_MALFORMED_SIGNATURE = 4, /* not the one valid encoding of any signature */
     PQRIG_WRONG_SIGNATURE = 5,     /* well formed, but not by this key on this message */
     PQRIG_NO_RANDOMNESS = 6,       /* the operating system gave none; never from a kernel */
+    PQRIG_BAD_POINT = 7,           /* on boards: no usable point of the curve */
 };
 
 #endif

@@ -64,7 +64,7 @@ def test_the_virtual_board_cannot_pass_for_a_microcontroller(board):
     assert "not a microcontroller" in info.chip
     assert list(info.metrics) == ["time", "stack", "work_area", "static", "ram"]
     assert {name: getattr(info, name) for name in binding.build()} == binding.build()
-    assert list(info.algorithms) == KEMS + SIGNERS + FALCONS
+    assert list(info.algorithms) == [*KEMS, *SIGNERS, *FALCONS, "X25519", "Ed25519"]
 
 
 def test_everything_listed_can_be_measured(board):
@@ -122,7 +122,7 @@ def test_names_ignore_case_and_mistakes_are_explained(board):
     for ask, message in [
         (lambda: board.kem("Kyber512"), "ML-KEM-512"),
         (lambda: board.kem("ML-DSA-44"), "signature"),
-        (lambda: board.kem("X25519"), "virtual has no X25519; it has ML-KEM-512"),
+        (lambda: board.kem("ECDH-P256"), "virtual has no ECDH-P256; it has ML-KEM-512"),
         (lambda: board.kem("HQC-128"), "virtual has no HQC"),
         (lambda: board.kem("Saber", profile="tiny"), "it has fast, small"),
         (lambda: board.kem("Saber", backend="avx2"), "it has portable"),

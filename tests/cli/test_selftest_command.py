@@ -35,13 +35,13 @@ def test_a_board_is_tested_in_both_profiles():
     status, rows = selftest("--board", "virtual")
     assert status == 0
     assert {(row["profile"], row["status"]) for row in rows} == {("fast", "ok"), ("small", "ok")}
-    assert len(rows) == 26
+    assert len(rows) == 30
 
 
 def test_an_algorithm_that_the_board_lacks_is_an_error_when_nothing_else_is_asked():
-    result = CliRunner().invoke(main, ["selftest", "X25519", "--board", "virtual"])
+    result = CliRunner().invoke(main, ["selftest", "ECDH-P256", "--board", "virtual"])
     assert result.exit_code == 1
-    assert "virtual has no X25519" in result.stderr
+    assert "virtual has no ECDH-P256" in result.stderr
 
 
 @pytest.mark.parametrize(

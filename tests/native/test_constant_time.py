@@ -15,6 +15,8 @@ TAINTED = [
     for compiler in ("gcc", "clang")
     for level in ("-O3", "-Os")
 ]
+TAINT_PROGRAMS = {family: HARNESS / f"taint_{kind}.c" for family, kind in FAMILIES.items()}
+TAINT_PROGRAMS["curve25519"] = cbuild.TESTS / "curve25519" / "taint.c"
 RV32 = ("-ffreestanding", "-march=rv32imc", "-mabi=ilp32")
 DISASSEMBLED = [
     *TAINTED,
@@ -27,7 +29,7 @@ DIVISION = re.compile(r"\t(i?div[bwlq]?|[su]div|(div|rem)u?w?)\s|\b__u?(div|mod|
 
 def valgrind(build, family, leak):
     tool = needs.tool("valgrind", package="valgrind")
-    program = build.program(HARNESS / f"taint_{FAMILIES[family]}.c", family)
+    program = build.program(TAINT_PROGRAMS[family], family)
     command = [tool, "--quiet", "--error-exitcode=99", program, leak]
     return subprocess.run(command, capture_output=True, text=True)
 
@@ -39,7 +41,7 @@ def divisions(build, source):
 
 
 @pytest.mark.parametrize("build", TAINTED, ids=str)
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", TAINT_PROGRAMS)
 def test_no_branch_index_or_residue_depends_on_a_secret(family, build):
     done = valgrind(build, family, "none")
     assert done.returncode == 0, done.stderr[:8000]
@@ -53,7 +55,7 @@ def test_no_branch_index_or_residue_depends_on_a_secret(family, build):
         ("residue", "Uninitialised byte(s) found during client check"),
     ],
 )
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", TAINT_PROGRAMS)
 def test_valgrind_catches_a_deliberate_leak(family, leak, report):
     done = valgrind(TAINTED[0], family, leak)
     assert done.returncode == 99
@@ -61,7 +63,7 @@ def test_valgrind_catches_a_deliberate_leak(family, leak, report):
 
 
 @pytest.mark.parametrize("build", DISASSEMBLED, ids=str)
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", TAINT_PROGRAMS)
 def test_the_kernels_never_divide(family, build):
     """Simpler and stricter than telling secret operands from public ones."""
     assert [line for source in build.sources(family) for line in divisions(build, source)] == []

@@ -113,10 +113,10 @@ def test_what_the_board_lacks_is_skipped_with_the_reason(tmp_path):
         fault.FaultyBoard(tmp_path, work_bytes=16384) as rig,
         pytest.warns(pqrig.Caution, match="skipped"),
     ):
-        run = pqrig.bench("X25519", "ML-DSA-87", board=rig.path, profile="fast,small", runs=1)
+        run = pqrig.bench("ECDH-P256", "ML-DSA-87", board=rig.path, profile="fast,small", runs=1)
     assert cases(run, "subject", "profile") == [("ML-DSA-87", "small")]
     absent, too_large = run.meta["skipped"]
-    assert ("has no X25519" in absent, "try profile small" in too_large) == (True, True)
+    assert ("has no ECDH-P256" in absent, "try profile small" in too_large) == (True, True)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_what_the_board_lacks_is_skipped_with_the_reason(tmp_path):
     [
         ("Falcon-512", {"operation": "sign"}, "has no sign, only verify"),
         ("Saber", {"operation": "sign"}, "Saber cannot sign"),
-        ("X25519", {}, "virtual has no X25519"),
+        ("ECDH-P256", {}, "virtual has no ECDH-P256"),
         ("Saber", {"backend": "avx2"}, "it has portable"),
         ("Saber", {"profile": "tiny"}, "among fast, small"),
         ("Saber", {"keys": "loaded"}, "always fresh"),

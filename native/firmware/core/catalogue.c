@@ -11,9 +11,13 @@ static const pqrig_family families[] = {
     {"portable", "small", COUNT(pqrig_saber_small), pqrig_saber_small, NULL},
     {"portable", "fast", COUNT(pqrig_mldsa_fast), NULL, pqrig_mldsa_fast},
     {"portable", "small", COUNT(pqrig_mldsa_small), NULL, pqrig_mldsa_small},
-    /* Falcon has no matrix to stream, so one verifier serves both profiles. */
+    /* These have no matrix to stream, so the same code serves both profiles. */
     {"portable", "fast", COUNT(pqrig_falcon_verifiers), NULL, pqrig_falcon_verifiers},
     {"portable", "small", COUNT(pqrig_falcon_verifiers), NULL, pqrig_falcon_verifiers},
+    {"portable", "fast", COUNT(pqrig_x25519_portable), pqrig_x25519_portable, NULL},
+    {"portable", "small", COUNT(pqrig_x25519_portable), pqrig_x25519_portable, NULL},
+    {"portable", "fast", COUNT(pqrig_ed25519_portable), NULL, pqrig_ed25519_portable},
+    {"portable", "small", COUNT(pqrig_ed25519_portable), NULL, pqrig_ed25519_portable},
 };
 
 static pqrig_entry kem_entry(const pqrig_oneshot_kem *kem) {

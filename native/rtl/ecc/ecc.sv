@@ -1,5 +1,5 @@
 // The ECC block: arithmetic modulo 2^255 - 19, and scalar multiplication on Curve25519 and
-// Edwards25519. docs/fpga-accelerators.md lists its registers and commands.
+// Edwards25519. docs/fpga-ecc.md lists its registers and commands.
 module ecc
   import ecc_pkg::*;
 (

@@ -230,8 +230,16 @@ module system
   );
 
   // The 25519 accelerator.
-  logic unused_ecc;
-  assign {ecc_gnt, ecc_rdata, unused_ecc} = {1'b1, 32'b0, ecc_clk_i};
+  ecc u_ecc (
+      .clk_i  (ecc_clk_i),
+      .rst_ni (running),
+      .req_i  (uses_ecc_o),
+      .we_i   (device_we),
+      .addr_i (device_addr[15:0]),
+      .wdata_i(device_wdata),
+      .gnt_o  (ecc_gnt),
+      .rdata_o(ecc_rdata)
+  );
 
   // Keccak, ML-KEM and ML-DSA.
   lattice u_lattice (

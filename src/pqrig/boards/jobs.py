@@ -53,8 +53,10 @@ def decaps(private: KemPrivateKey, ciphertext: bytes) -> Job:
 
 
 def sign(private: SigningKey, message: bytes, context: bytes, randomness: bytes) -> Job:
-    prefix = context_prefix(private.scheme.sizes, context)
-    signature = private.sign(message, context, randomness=randomness)
+    """A request always holds randomness, though Ed25519 uses none."""
+    sizes = private.scheme.sizes
+    prefix = context_prefix(sizes, context)
+    signature = private.sign(message, context, randomness=randomness[: sizes.randomness])
     return Job("sign", (private.to_bytes(), randomness, prefix, message), signature, len(message))
 
 

@@ -93,7 +93,7 @@ class TestUnderSanitizers:
     @staticmethod
     def command(tmp_path_factory):
         kernels = [CORE / "catalogue.c"]
-        for family in ("common", *cbuild.FAMILIES):
+        for family in ("common", "curve25519", *cbuild.FAMILIES):
             kernels += (cbuild.NATIVE / family).glob("*.c")
         flags = ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
         return build(tmp_path_factory.mktemp("sanitized"), kernels, *flags)

@@ -15,7 +15,7 @@ TABLE, ELEMENTS = 32, 80
 SCALAR, COMMAND = 0x1000, 0x1020
 LADDER, COMB, ADD_MULTIPLE, TO_AFFINE, TO_MONTGOMERY = 1, 2, 3, 4, 5
 ADD, SUBTRACT, MULTIPLY, POWER, WIPE = 6, 7, 8, 9, 10
-# As docs/fpga-accelerators.md gives them: the cycles for which each command stalls the bus.
+# As docs/fpga-ecc.md gives them: the cycles for which each command stalls the bus.
 CYCLES = {LADDER: 44564, COMB: 14740, ADD_MULTIPLE: 59079, TO_AFFINE: 6170, TO_MONTGOMERY: 6149}
 CYCLES |= {ADD: 8, SUBTRACT: 20, MULTIPLY: 25, POWER: 6132, WIPE: 49}
 
