@@ -24,8 +24,11 @@ target_compile_options(kernels PRIVATE ${kernel_flags} -Wall -Wextra -Wvla)
 
 check_symbol_exists(__x86_64__ "" target_is_x86_64)
 if(target_is_x86_64)
-  target_sources(kernels PRIVATE ${PQRIG_AVX2_SOURCES})
-  set_source_files_properties(${PQRIG_AVX2_SOURCES} PROPERTIES COMPILE_OPTIONS "${PQRIG_AVX2_FLAGS}")
+  foreach(set AVX2 AVX512)
+    target_sources(kernels PRIVATE ${PQRIG_${set}_SOURCES})
+    set_source_files_properties(${PQRIG_${set}_SOURCES} PROPERTIES COMPILE_OPTIONS
+                                "${PQRIG_${set}_FLAGS}")
+  endforeach()
 endif()
 
 # Every run records which sources were measured and how they were compiled.

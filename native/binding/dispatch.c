@@ -31,6 +31,14 @@ static bool has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
            __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
 }
+
+/* Ice Lake, Zen 4 and later. The first AVX-512 CPUs lack the byte permutations. */
+static bool has_avx512(void) {
+    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+           __builtin_cpu_supports("avx512bitalg");
+}
 #endif
 
 static const backend backends[] = {
@@ -43,6 +51,10 @@ static const backend backends[] = {
      has_avx2,
      {FAMILY(pqrig_mlkem_avx2), FAMILY(pqrig_saber_avx2)},
      {FAMILY(pqrig_mldsa_avx2), FAMILY(pqrig_falcon_avx2)}},
+    {"avx512",
+     has_avx512,
+     {FAMILY(pqrig_mlkem_avx512), FAMILY(pqrig_saber_avx512)},
+     {FAMILY(pqrig_mldsa_avx512)}},
 #endif
 };
 

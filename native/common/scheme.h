@@ -78,10 +78,10 @@ struct pqrig_signer {
                   size_t signature_bytes, const pqrig_message *message, void *work);
 };
 
-/* One descriptor per parameter set, weakest first. The AVX2 ones exist on x86-64 only. */
-extern const pqrig_kem pqrig_mlkem_portable[3], pqrig_mlkem_avx2[3];
-extern const pqrig_kem pqrig_saber_portable[3], pqrig_saber_avx2[3];
-extern const pqrig_signer pqrig_mldsa_portable[3], pqrig_mldsa_avx2[3];
+/* One descriptor per parameter set, weakest first. The AVX ones exist on x86-64 only. */
+extern const pqrig_kem pqrig_mlkem_portable[3], pqrig_mlkem_avx2[3], pqrig_mlkem_avx512[3];
+extern const pqrig_kem pqrig_saber_portable[3], pqrig_saber_avx2[3], pqrig_saber_avx512[3];
+extern const pqrig_signer pqrig_mldsa_portable[3], pqrig_mldsa_avx2[3], pqrig_mldsa_avx512[3];
 /* Falcon-512, Falcon-1024, Falcon-padded-512, Falcon-padded-1024. */
 extern const pqrig_signer pqrig_falcon_portable[4], pqrig_falcon_avx2[4];
 

@@ -17,9 +17,18 @@ UNIT_TESTS = [
 
 @pytest.mark.parametrize("main", UNIT_TESTS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_unit(main):
-    if main.stem.endswith("_avx2") and not SANITIZED.with_avx2:
+    if main.stem.endswith("_avx2") and not cbuild.cpu_has("avx2"):
         pytest.skip("needs a CPU with AVX2")
     cbuild.run(SANITIZED.program(main, main.parent.name))
+
+
+@pytest.mark.parametrize("vector", ["avx2", "avx512"])
+@pytest.mark.parametrize("family", ["keccak", "mlkem", "saber", "mldsa"])
+def test_each_vector_step_equals_the_portable_one(family, vector):
+    if not cbuild.cpu_has(vector):
+        pytest.skip(f"needs a CPU with {vector}")
+    main = cbuild.TESTS / family / "vector_steps.c"
+    cbuild.run(SANITIZED.program(main, family, f"-DVECTOR={vector}"))
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import platform
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+import pqrig
 from support import needs
 
 NATIVE = needs.ROOT / "native"
@@ -19,6 +19,8 @@ FAMILIES = {"mlkem": "kem", "saber": "kem", "mldsa": "signer", "falcon": "signer
 
 _WARNINGS = ("-Wall", "-Wextra", "-Wvla", "-Werror")
 _AVX2 = ("-mavx2", "-mbmi", "-mbmi2", "-mpopcnt")
+_AVX512 = (*_AVX2, *(f"-mavx512{x}" for x in ("f", "bw", "dq", "vl", "vbmi", "vbmi2", "bitalg")))
+_VECTOR_FLAGS = {"avx2": _AVX2, "avx512": _AVX512}
 _PACKAGES = {
     "gcc": "gcc",
     "clang": "clang",
@@ -27,8 +29,9 @@ _PACKAGES = {
 }
 
 
-def cpu_has_avx2():
-    return platform.machine() == "x86_64" and " avx2 " in Path("/proc/cpuinfo").read_text()
+def cpu_has(vector):
+    """Whether this machine runs the vector backend of that name."""
+    return vector in pqrig.backends("ML-KEM-768")
 
 
 def run(*command):
@@ -57,23 +60,27 @@ class Build:
     def __str__(self):
         return f"{self.compiler}{self.flags[0]}"
 
-    @property
-    def with_avx2(self):
-        return self.compiler in ("gcc", "clang") and cpu_has_avx2()
+    def vectors(self, family):
+        """The family's vector backends that this build's programs can run."""
+        names = [
+            name for name in _VECTOR_FLAGS if self.compiler in ("gcc", "clang") and cpu_has(name)
+        ]
+        if "-DPQRIG_VALGRIND" in self.flags:  # Valgrind has no AVX-512
+            names = [name for name in names if name != "avx512"]
+        return [name for name in names if any((NATIVE / family).glob(f"*/*_{name}.c"))]
 
     def sources(self, family):
         """The family's files and Keccak's, as native/sources.cmake finds them."""
         patterns = ["*.c"]
         if "-ffreestanding" not in self.flags:
             patterns.append("host/*.c")
-        if self.with_avx2:
-            patterns.append("x86/*_avx2.c")
+        patterns += [f"*/*_{name}.c" for name in self.vectors(family)]
         folders = dict.fromkeys(["common", "keccak", family])
         return [path for name in folders for p in patterns for path in (NATIVE / name).glob(p)]
 
     def compile(self, source, *flags):
         """The object file of one source."""
-        vector = _AVX2 if source.stem.endswith("_avx2") else ()
+        vector = _VECTOR_FLAGS.get(source.stem.rpartition("_")[2], ())
         common = ("-std=gnu11", "-ffp-contract=off", "-fno-math-errno", *_WARNINGS)
         paths = (f"-I{NATIVE}", f"-I{HARNESS}")
         return self._make(f"{source.stem}.o", *common, *paths, *vector, *flags, "-c", source)
@@ -84,7 +91,11 @@ class Build:
         The family comes from an archive, so `main` may include one of its files to reach the static
         functions, or replace one.
         """
-        defines = [f"-DFAMILY={family}", f"-DFAMILY_{family}", *["-DWITH_AVX2"] * self.with_avx2]
+        backends = ",".join(
+            f"pqrig_{family}_{name}" for name in ["portable", *self.vectors(family)]
+        )
+        defines = [f"-DFAMILY={family}", f"-DFAMILY_{family}", f"-DBACKENDS={{{backends}}}"]
+        defines += [f"-DWITH_{name.upper()}" for name in self.vectors(family)]
         objects = [self.compile(source) for source in self.sources(family)]
         with _output(f"{_digest(objects)}.a") as archive:
             if not archive.exists():
@@ -108,5 +119,5 @@ def _digest(value):
 OPTIMISED = Build("gcc", ("-O2",))
 SANITIZED = Build(
     "gcc",
-    ("-O1", "-g", "-DPQRIG_DEBUG", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
+    ("-O1", "-g1", "-DPQRIG_DEBUG", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
 )

@@ -21,26 +21,14 @@ PQRIG_INLINE lane rotate(lane value, unsigned bits) {
 #define HAS_AND_NOT true
 #define HAS_WIDE_REGISTERS true
 #include "keccak/round.h"
+#include "keccak/x86/four_states.h"
 
-/* Two words of each state at a time; the last pair ends with a spare one. */
 static void permute_ways(uint64_t *const states[], unsigned busy) {
     (void)busy;
-    __m128i *a = (__m128i *)states[0], *b = (__m128i *)states[1];
-    __m128i *c = (__m128i *)states[2], *d = (__m128i *)states[3];
     lane lanes[PQRIG_KECCAK_LANES + 1];
-    PQRIG_UNROLL(13)
-    for (size_t i = 0; 2 * i < PQRIG_KECCAK_LANES; i++) {
-        __m256i ac = _mm256_loadu2_m128i(c + i, a + i), bd = _mm256_loadu2_m128i(d + i, b + i);
-        lanes[2 * i] = (lane)_mm256_unpacklo_epi64(ac, bd);
-        lanes[2 * i + 1] = (lane)_mm256_unpackhi_epi64(ac, bd);
-    }
+    interleave_four(lanes, states);
     keccak_rounds(lanes);
-    PQRIG_UNROLL(13)
-    for (size_t i = 0; 2 * i < PQRIG_KECCAK_LANES; i++) {
-        __m256i even = (__m256i)lanes[2 * i], odd = (__m256i)lanes[2 * i + 1];
-        _mm256_storeu2_m128i(c + i, a + i, _mm256_unpacklo_epi64(even, odd));
-        _mm256_storeu2_m128i(d + i, b + i, _mm256_unpackhi_epi64(even, odd));
-    }
+    separate_four(states, lanes);
 }
 
 const pqrig_keccak pqrig_keccak_avx2 = {4, pqrig_keccak_permute_bmi, permute_ways};

@@ -38,12 +38,12 @@ def _signer(public: int, private: int, signature: int, context: int = 0) -> Sign
 
 
 def _lattice_kems() -> Iterator[Algorithm]:
-    backends = ("avx2", "liboqs", "portable")
+    backends = ("avx512", "avx2", "liboqs", "portable")
     yield Algorithm("ML-KEM-512", 1, "FIPS 203", backends, _kem(800, 1632, 768))
     with_cryptography = (*backends, "cryptography")
     yield Algorithm("ML-KEM-768", 3, "FIPS 203", with_cryptography, _kem(1184, 2400, 1088))
     yield Algorithm("ML-KEM-1024", 5, "FIPS 203", with_cryptography, _kem(1568, 3168, 1568))
-    ours = ("avx2", "portable")
+    ours = ("avx512", "avx2", "portable")
     yield Algorithm("LightSaber", 1, "round 3", ours, _kem(672, 1568, 736))
     yield Algorithm("Saber", 3, "round 3", ours, _kem(992, 2304, 1088))
     yield Algorithm("FireSaber", 5, "round 3", ours, _kem(1312, 3040, 1472))
@@ -70,21 +70,21 @@ def _code_kems() -> Iterator[Algorithm]:
 
 
 def _lattice_signatures() -> Iterator[Algorithm]:
-    backends = ("avx2", "liboqs", "portable", "cryptography")
+    backends = ("avx512", "avx2", "liboqs", "portable", "cryptography")
     for name, level, sizes in (
         ("ML-DSA-44", 2, _signer(1312, 2560, 2420, MAX_CONTEXT_BYTES)),
         ("ML-DSA-65", 3, _signer(1952, 4032, 3309, MAX_CONTEXT_BYTES)),
         ("ML-DSA-87", 5, _signer(2592, 4896, 4627, MAX_CONTEXT_BYTES)),
     ):
         yield Algorithm(name, level, "FIPS 204", backends, sizes)
-    backends = ("avx2", "portable", "liboqs", "pqclean")
+    falcon_backends = ("avx2", "portable", "liboqs", "pqclean")
     for degree, level, padded, longest in (
         (512, 1, _signer(897, 1281, 666), 752),
         (1024, 5, _signer(1793, 2305, 1280), 1462),
     ):
         compressed = replace(padded, signature=longest, signature_is_fixed=False)
-        yield Algorithm(f"Falcon-{degree}", level, "round 3", backends, compressed)
-        yield Algorithm(f"Falcon-padded-{degree}", level, "round 3", backends, padded)
+        yield Algorithm(f"Falcon-{degree}", level, "round 3", falcon_backends, compressed)
+        yield Algorithm(f"Falcon-padded-{degree}", level, "round 3", falcon_backends, padded)
 
 
 def _hash_signatures() -> Iterator[Algorithm]:

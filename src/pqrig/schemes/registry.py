@@ -14,7 +14,7 @@ from pqrig.schemes.signatures import SignatureScheme
 
 _PROVIDERS = ("liboqs", "cryptography", "pynacl", "pqclean")  # modules of `providers`
 _BACKENDS = ("auto", *native.BACKENDS, *_PROVIDERS)
-_NOT_BUILT = ("avx512", "neon")
+_NOT_BUILT = ("neon",)
 
 
 def kem(name: str, backend: str = "auto") -> Kem:

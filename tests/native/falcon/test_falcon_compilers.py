@@ -98,7 +98,7 @@ def careful_fingerprint():
 @pytest.mark.slow
 @pytest.mark.parametrize("compiler", CFLAGS)
 def test_no_cflags_change_a_bit(compiler, careful_fingerprint, tmp_path):
-    if IS_X86 and not cbuild.cpu_has_avx2():
+    if IS_X86 and not cbuild.cpu_has("avx2"):
         pytest.skip("needs a CPU that could fuse")
     build = UsersBuild(compiler, CFLAGS[compiler], tmp_path)
     program = build.program()

@@ -17,6 +17,11 @@
         }                                                                                          \
     } while (0)
 
+/* In vector_steps.c, which is built once for each backend: that backend's name_VECTOR. */
+#define JOIN(name, suffix) name##_##suffix
+#define JOIN_EXPANDED(name, suffix) JOIN(name, suffix)
+#define ON_VECTOR(name) JOIN_EXPANDED(name, VECTOR)
+
 #define CHECK_SAME(a, b, bytes) CHECK(memcmp(a, b, bytes) == 0)
 
 /* SplitMix64, from a fixed seed. */

@@ -1,4 +1,5 @@
-/* One family's descriptors, chosen by -DFAMILY=name, and buffers that leave no room for error. */
+/* One family's descriptors, chosen by -DFAMILY=name and listed by -DBACKENDS, and buffers that
+ * leave no room for error. */
 #ifndef PQRIG_TESTS_FAMILY_H
 #define PQRIG_TESTS_FAMILY_H
 
@@ -8,12 +9,6 @@
 #define PASTE(family, suffix) pqrig_##family##_##suffix
 #define EXPAND(family, suffix) PASTE(family, suffix)
 #define SETS(suffix) EXPAND(FAMILY, suffix)
-
-#ifdef WITH_AVX2
-#define BACKENDS {SETS(portable), SETS(avx2)}
-#else
-#define BACKENDS {SETS(portable)}
-#endif
 
 #ifdef FAMILY_falcon
 #define PROFILES {SETS(verifiers)}

@@ -53,7 +53,7 @@ static int check_row(const saber_kernels *kernels, const saber_params *params, i
     return largest;
 }
 
-static void check_products(const saber_kernels *kernels) {
+static inline void check_products(const saber_kernels *kernels) {
     int largest = 0;
     for (int set = 0; set < 3; set++) {
         for (int trial = 0; trial < 4 * PATTERNS * PATTERNS; trial++) {
@@ -65,7 +65,7 @@ static void check_products(const saber_kernels *kernels) {
     CHECK(largest == SABER_MAX_PRODUCT); /* the worst case was among them */
 }
 
-static int64_t power(int64_t base, unsigned exponent, int64_t prime) {
+static inline int64_t power(int64_t base, unsigned exponent, int64_t prime) {
     int64_t result = 1;
     for (; exponent > 0; exponent /= 2, base = base * base % prime) {
         result = exponent % 2 ? result * base % prime : result;
@@ -74,7 +74,7 @@ static int64_t power(int64_t base, unsigned exponent, int64_t prime) {
 }
 
 /* The least root of x^(2^layers) + 1. */
-static int64_t least_root(unsigned layers, int64_t prime) {
+static inline int64_t least_root(unsigned layers, int64_t prime) {
     int64_t root = 2;
     while (power(root, 1u << layers, prime) != prime - 1) {
         root++;
@@ -82,8 +82,8 @@ static int64_t least_root(unsigned layers, int64_t prime) {
     return root;
 }
 
-static int64_t twiddle(int64_t root, unsigned k, unsigned layers, unsigned word_bits,
-                       int64_t prime) {
+static inline int64_t twiddle(int64_t root, unsigned k, unsigned layers, unsigned word_bits,
+                              int64_t prime) {
     unsigned reversed = 0;
     for (unsigned bit = 0; bit < layers; bit++) {
         reversed = reversed << 1 | (k >> bit & 1);

@@ -23,7 +23,11 @@ from pqrig.schemes.signatures import (
 if TYPE_CHECKING:
     from pqrig.schemes.batches import KemLoop, SignatureLoop
 
-BACKENDS = ("avx2", "portable")  # fastest first
+BACKENDS = ("avx512", "avx2", "portable")  # fastest first
+_NEEDS = {
+    "avx512": "an x86-64 CPU with AVX-512, VBMI2 included (Ice Lake, Zen 4 or later)",
+    "avx2": "an x86-64 CPU with AVX2 and BMI2",
+}
 
 
 def open_scheme(name: str, backend: str) -> Kem | SignatureScheme:
@@ -31,7 +35,7 @@ def open_scheme(name: str, backend: str) -> Kem | SignatureScheme:
         return _Kem(kem_kernels, backend)
     if signer_kernels := binding.find_signer(name, backend):
         return _Signer(signer_kernels, backend)
-    raise Unavailable(f"the {backend} backend needs an x86-64 CPU with AVX2 and BMI2")
+    raise Unavailable(f"the {backend} backend needs {_NEEDS[backend]}")
 
 
 def start_piecewise(key: VerifyingKey) -> binding.Piecewise | None:

@@ -1,5 +1,4 @@
-/* The AVX2 NTT. */
-#include "common/scheme.h"
+/* The AVX2 NTT's tables. */
 #include "products.h"
 #include "saber/x86/saber_avx2.h"
 
@@ -14,6 +13,5 @@ static void check_twiddles(const saber_twiddles *table, int prime) {
 int main(void) {
     check_twiddles(&pqrig_saber_twiddles_avx2[0], SABER_PRIME_0);
     check_twiddles(&pqrig_saber_twiddles_avx2[1], SABER_PRIME_1);
-    check_products(pqrig_saber_avx2[0].kernels);
     return 0;
 }

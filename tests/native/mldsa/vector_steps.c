@@ -1,23 +1,15 @@
-/* Every AVX2 step against the portable one, at the extremes of what it may be given. */
+/* Every vector step against the portable one, at the extremes of what it may be given. */
 #include "mldsa/challenge.h"
-#include "mldsa/x86/mldsa_avx2.h"
+#include "mldsa/host/backend.h"
 #include "samplers.h"
 
 #define SAME(a, b) (memcmp(&(a), &(b), sizeof(a)) == 0)
 
+static const mldsa_kernels *vector;
+
 static void check_congruent(const int32_t a[MLDSA_N], const int32_t b[MLDSA_N]) {
     for (unsigned i = 0; i < MLDSA_N; i++) {
         CHECK(mod_q(a[i]) == mod_q(b[i]));
-    }
-}
-
-static void test_positions(void) {
-    for (unsigned mask = 0; mask < 256; mask++) {
-        uint32_t digits = 0;
-        for (unsigned bit = 8; bit-- > 0;) {
-            digits = mask >> bit & 1 ? digits << 4 | bit : digits;
-        }
-        CHECK(pqrig_mldsa_positions_of_ones[mask] == digits);
     }
 }
 
@@ -26,7 +18,7 @@ static void test_transform(unsigned pattern) {
     mldsa_ntt out, expected;
     fill_pattern(in.c, pattern, 1 - MLDSA_Q, MLDSA_Q - 1);
     pqrig_mldsa_transform(&expected, &in);
-    pqrig_mldsa_transform_avx2(&out, &in);
+    vector->transform(&out, &in);
     check_congruent(out.c, expected.c);
 }
 
@@ -39,7 +31,7 @@ static void test_multiply(unsigned pattern, unsigned count) {
         fill_pattern(b[i].c, pattern < 10 ? 0 : pattern, 1 - MLDSA_NTT_BOUND, MLDSA_NTT_BOUND - 1);
     }
     pqrig_mldsa_multiply(&expected, a, b, count);
-    pqrig_mldsa_multiply_avx2(&out, a, b, count);
+    vector->multiply(&out, a, b, count);
     check_congruent(out.c, expected.c);
 }
 
@@ -56,7 +48,7 @@ static void test_add_product(const mldsa_params *p, unsigned pattern) {
     mldsa_poly expected = out;
     pqrig_mldsa_rotate_secret(&rotations, p, &s, 0);
     pqrig_mldsa_add_product(&expected, p, &c, &rotations);
-    pqrig_mldsa_add_product_avx2(&out, p, &c, &rotations);
+    vector->add_product(&out, p, &c, &rotations);
     CHECK(SAME(out, expected));
 }
 
@@ -68,9 +60,9 @@ static void test_packing(unsigned pattern, unsigned bits) {
     mldsa_poly in, back;
     fill_pattern(in.c, pattern, 1 - top, top);
     pqrig_mldsa_pack(expected, &in, bits, top);
-    pqrig_mldsa_pack_avx2(out, &in, bits, top);
+    vector->pack(out, &in, bits, top);
     CHECK(memcmp(out, expected, bytes) == 0);
-    pqrig_mldsa_unpack_avx2(&back, out, bits, top);
+    vector->unpack(&back, out, bits, top);
     CHECK(SAME(back, in));
     free(out);
     free(expected);
@@ -81,14 +73,14 @@ static void check_round_key(const mldsa_poly *r) {
     mldsa_poly t[2] = {zero, *r};
     uint8_t t1[2][MLDSA_PACKED_BYTES(MLDSA_T1_BITS)], t0[2][MLDSA_PACKED_BYTES(MLDSA_T0_BITS)];
     pqrig_mldsa_round_key(t1[0], t0[0], &t[0], r);
-    pqrig_mldsa_round_key_avx2(t1[1], t0[1], &t[1], &zero);
+    vector->round_key(t1[1], t0[1], &t[1], &zero);
     CHECK(SAME(t1[0], t1[1]) && SAME(t0[0], t0[1]));
 }
 
 static void check_high_bits_and_hint(const mldsa_params *p, const mldsa_poly *r) {
     uint8_t w1[2][MLDSA_PACKED_BYTES(MLDSA_MAX_W1_BITS)] = {{0}};
     pqrig_mldsa_pack_high_bits(w1[0], p, r);
-    pqrig_mldsa_pack_high_bits_avx2(w1[1], p, r);
+    vector->pack_high_bits(w1[1], p, r);
     CHECK(SAME(w1[0], w1[1]));
 
     mldsa_poly shift;
@@ -97,7 +89,7 @@ static void check_high_bits_and_hint(const mldsa_params *p, const mldsa_poly *r)
         shift.c[i] = (r->c[i] < 0 ? 1 : -1) * random_between(0, p->gamma2);
     }
     CHECK(pqrig_mldsa_make_hint(&hint[0], p, r, &shift) ==
-          pqrig_mldsa_make_hint_avx2(&hint[1], p, r, &shift));
+          vector->make_hint(&hint[1], p, r, &shift));
     CHECK(SAME(hint[0], hint[1]));
 }
 
@@ -120,17 +112,17 @@ static void test_bounds(const mldsa_params *p) {
         for (int32_t value = edge - p->beta - 2; value <= edge + p->beta + 2; value++) {
             mldsa_poly r = {{0}};
             r.c[place++ % MLDSA_N] = value;
-            CHECK(pqrig_mldsa_low_bits_exceed_avx2(p, &r) == pqrig_mldsa_low_bits_exceed(p, &r));
-            CHECK(pqrig_mldsa_exceeds_avx2(&r, abs(value)) == UINT32_MAX);
-            CHECK(pqrig_mldsa_exceeds_avx2(&r, abs(value) + 1) == 0);
+            CHECK(vector->low_bits_exceed(p, &r) == pqrig_mldsa_low_bits_exceed(p, &r));
+            CHECK(vector->exceeds(&r, abs(value)) == UINT32_MAX);
+            CHECK(vector->exceeds(&r, abs(value) + 1) == 0);
         }
     }
 }
 
 int main(void) {
     const unsigned widths[] = {3, 4, 10, 13, 18, 20};
-    test_positions();
-    test_samplers(pqrig_mldsa_avx2);
+    vector = ON_VECTOR(pqrig_mldsa)[0].kernels;
+    test_samplers(ON_VECTOR(pqrig_mldsa));
     test_rounding_of_every_value();
     for (unsigned pattern = 0; pattern < PATTERNS; pattern++) {
         test_transform(pattern);

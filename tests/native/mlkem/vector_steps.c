@@ -1,20 +1,23 @@
-/* Each AVX2 step against the portable one, at the limits of its bounds. Byte strings are allocated
- * at their exact length, so that the address sanitizer sees a load or store that passes the end. */
+/* Each vector step against the portable one, at the limits of its bounds. Byte strings are
+ * allocated at their exact length, so that the address sanitizer sees a load or store that passes
+ * the end. */
 #include "common/bytes.h"
-#include "mlkem/x86/kernels_avx2.h"
+#include "mlkem/host/backend.h"
 #include "model.h"
 
-static const pqrig_mlkem_kernels *avx2;
+mlkem_accept ON_VECTOR(pqrig_mlkem_accept);
+
+static const pqrig_mlkem_kernels *vector;
 static const pqrig_mlkem_kernels *const portable = &pqrig_mlkem_portable_kernels;
 
 static void test_transforms(unsigned pattern) {
     pqrig_mlkem_poly input, ours, expected;
     fill(input.ring.c, MLKEM_Q, pattern);
     ours = expected = input;
-    avx2->forward(&ours), portable->forward(&expected);
+    vector->forward(&ours), portable->forward(&expected);
     CHECK(are_congruent(ours.ntt.c, expected.ntt.c));
     ours = expected = input;
-    avx2->inverse(&ours), portable->inverse(&expected);
+    vector->inverse(&ours), portable->inverse(&expected);
     CHECK(are_congruent(ours.ring.c, expected.ring.c));
 }
 
@@ -24,9 +27,9 @@ static void test_products(unsigned pattern, size_t k, size_t stride) {
     for (size_t j = 0; j < k; j++) {
         fill(a[j * stride].c, MLKEM_Q, pattern);
         fill(b.c, INT16_MAX + 1, pattern);
-        avx2->prepare(&our_factors[j], &b), portable->prepare(&expected_factors[j], &b);
+        vector->prepare(&our_factors[j], &b), portable->prepare(&expected_factors[j], &b);
     }
-    avx2->dot(&ours, a, stride, our_factors, k);
+    vector->dot(&ours, a, stride, our_factors, k);
     portable->dot(&expected, a, stride, expected_factors, k);
     CHECK(are_congruent(ours.c, expected.c) && mlkem_is_below(ours.c, MLKEM_Q));
 }
@@ -38,11 +41,11 @@ static void test_encoding_of_every_value(void) {
         for (int32_t i = 0; i < MLKEM_N; i++) {
             ours.c[i] = expected.c[i] = (int16_t)(first + i);
         }
-        avx2->encode(bytes, &ours), portable->encode(expected_bytes, &expected);
+        vector->encode(bytes, &ours), portable->encode(expected_bytes, &expected);
         CHECK(memcmp(bytes, expected_bytes, MLKEM_POLY_BYTES) == 0);
         CHECK(memcmp(&ours, &expected, sizeof ours) == 0);
         memset(&ours, 0xFF, sizeof ours);
-        CHECK(avx2->decode(&ours, bytes) == 0 && memcmp(&ours, &expected, sizeof ours) == 0);
+        CHECK(vector->decode(&ours, bytes) == 0 && memcmp(&ours, &expected, sizeof ours) == 0);
     }
     free(bytes);
 }
@@ -56,10 +59,10 @@ static void test_compression_of_every_value(unsigned d) {
         for (int32_t i = 0; i < MLKEM_N; i++) {
             ours.c[i] = (int16_t)(first + i < largest ? first + i : largest);
         }
-        avx2->compress(bytes, &ours, d), portable->compress(expected_bytes, &ours, d);
+        vector->compress(bytes, &ours, d), portable->compress(expected_bytes, &ours, d);
         CHECK(memcmp(bytes, expected_bytes, length) == 0);
         for (int round = 0; round < 2; round++) { /* that encoding, then a random one */
-            avx2->decompress(&ours, bytes, d), portable->decompress(&expected, bytes, d);
+            vector->decompress(&ours, bytes, d), portable->decompress(&expected, bytes, d);
             CHECK(memcmp(&ours, &expected, sizeof ours) == 0);
             random_fill(bytes, length);
         }
@@ -83,7 +86,7 @@ static void test_every_pattern_of_rejections(void) {
                 expected[count++] = (int16_t)candidate;
             }
         }
-        CHECK(pqrig_mlkem_accept_avx2(ours, block) == count);
+        CHECK(ON_VECTOR(pqrig_mlkem_accept)(ours, block) == count);
         CHECK(memcmp(ours, expected, count * sizeof *ours) == 0);
     }
     free(ours), free(block);
@@ -115,12 +118,12 @@ static void test_a_mixed_list_of_jobs(size_t count) {
         our_jobs[i] = job_for(choice, &ours[i], input);
         expected_jobs[i] = job_for(choice, &expected[i], input);
     }
-    avx2->run_jobs(our_jobs, count), portable->run_jobs(expected_jobs, count);
+    vector->run_jobs(our_jobs, count), portable->run_jobs(expected_jobs, count);
     CHECK(memcmp(ours, expected, sizeof ours) == 0);
 }
 
 int main(void) {
-    avx2 = pqrig_mlkem_avx2[0].kernels;
+    vector = ON_VECTOR(pqrig_mlkem)[0].kernels;
     for (unsigned pattern = 0; pattern < PATTERNS; pattern++) {
         size_t k = 2 + pattern % 3;
         test_transforms(pattern);

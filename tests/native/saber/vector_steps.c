@@ -1,9 +1,9 @@
-/* AVX2 packing, sampling and hashing against the portable steps. */
+/* Vector packing, sampling and hashing against the portable steps, and exact products. */
 #include <string.h>
 
 #include "check.h"
 #include "common/scheme.h"
-#include "saber/kernels.h"
+#include "products.h"
 
 /* On the heap and of the exact size, so that the sanitizer sees any overrun. */
 static uint8_t *random_bytes(size_t count) {
@@ -69,7 +69,8 @@ static void check_hashing(size_t chain_length) {
 }
 
 int main(void) {
-    backends[1] = pqrig_saber_avx2[0].kernels;
+    backends[1] = ON_VECTOR(pqrig_saber)[0].kernels;
+    check_products(backends[1]);
     static const unsigned widths[] = {1, 3, 4, 6, 8, 10, 13};
     for (unsigned trial = 0; trial < 1000; trial++) {
         check_packing(widths[trial % 7]);
