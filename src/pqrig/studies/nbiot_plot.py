@@ -87,7 +87,9 @@ def _trend(axes: Axes, run: Run, metric: str, title: str, unit: str, size: float
     label = f"{metric.replace('_', ' ')} ({unit})"
     if 0 < 20 * summary["mean"].min() < summary["mean"].max() and metric != "success":
         axes.set_yscale("log")
+        axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+        axes.yaxis.set_minor_formatter(ticker.NullFormatter())
         label += "; log scale"
     else:
         axes.set_ylim(bottom=0)

@@ -76,6 +76,8 @@ class Fleet:
             if Flow(scenario.handshake) is not Flow.FULL:
                 _acquaint(device, number, server)
             self.sensors.append(Sensor(network, number, device, modem, device_costs, scenario))
+        if Flow(scenario.handshake) is Flow.INTERMEDIATE:  # or devices would know the leaf too
+            server.use_credentials(pki.issue("server", Role.SERVER))
 
     def play(
         self, sensors: Sequence[Sensor], flow: Flow | None, *, attaches: bool = False

@@ -16,7 +16,8 @@ from pqrig.sim.nbiot.cell import MILLISECOND_NS, MSG3_BYTES, TONES, Cell
 # TS 36.213, 16.3.3, 16.4.1, 16.4.2 and 16.5.1: the delays that a grant can state.
 _DECODING_MS = 4
 _DOWNLINK_DELAYS = (0, 4, 8, 12, 16, 32, 64, 128)  # in usable subframes
-_LONG_DOWNLINK_DELAYS = (0, 16, 32, 64, 128, 256, 512, 1024)  # from an Rmax of 128
+_LONG_DOWNLINK_DELAYS = (0, 16, 32, 64, 128, 256, 512, 1024)
+_LONG_SEARCH_SUBFRAMES = 128  # the Rmax from which those apply
 _UPLINK_DELAYS_MS = (8, 16, 32, 64)
 _MSG3_DELAYS_MS = (12, 16, 32, 64)
 _ACK_DELAYS_MS = (12, 14, 16, 17)
@@ -72,8 +73,6 @@ class Scheduler:
         self._numbers = itertools.count()
         self._is_armed = False
         self._undecided_slot = 0
-        is_long = cell.coverage.search_subframes >= 128
-        self._delays = _LONG_DOWNLINK_DELAYS if is_long else _DOWNLINK_DELAYS
 
     def request(self, kind: Kind, wanted_bytes: Callable[[], int]) -> Request:
         request = Request(kind, wanted_bytes, next(self._numbers), self._clock.environment.event())
@@ -133,7 +132,7 @@ class Scheduler:
         downlink = self._downlink
         block = self._coverage.downlink.block(request.wanted_bytes(), is_uplink=False)
         earliest = downlink.slot_from(end_ms + _DECODING_MS)
-        for delay in self._delays:
+        for delay in self._downlink_delays(start_ms, earliest):
             first, end = earliest + delay, earliest + delay + block.length_ms
             if downlink.is_free(first, end):
                 arrival_ms = downlink.end_ms(end)
@@ -142,6 +141,17 @@ class Scheduler:
                     downlink.book(first, end)
                     return Grant(block.size_bytes, start_ms, arrival_ms, ack)
         return None
+
+    def _downlink_delays(self, start_ms: int, earliest: int) -> Sequence[int]:
+        """Best first. Long blocks would fill the search space, so avoid it if others wait."""
+        coverage = self._coverage
+        if coverage.search_subframes < _LONG_SEARCH_SUBFRAMES:
+            return _DOWNLINK_DELAYS
+        if sum(map(len, self._queues.values())) == 1:
+            return _LONG_DOWNLINK_DELAYS
+        first = self._downlink.slot_from(start_ms - start_ms % coverage.search_period_ms)
+        end = first + coverage.search_subframes
+        return sorted(_LONG_DOWNLINK_DELAYS, key=lambda delay: earliest + delay < end)
 
     def _book_ack(self, arrival_ms: int) -> list[Span] | None:
         starts_ms = (arrival_ms + delay for delay in _ACK_DELAYS_MS)
