@@ -59,6 +59,9 @@ if TYPE_CHECKING:
     from pqrig.studies.experiment import run_experiment
     from pqrig.studies.nbiot_plot import plot_nbiot
     from pqrig.studies.nbiot_simulate import simulate_nbiot
+    from pqrig.studies.v2v_bench import bench_v2v
+    from pqrig.studies.v2v_plot import plot_v2v
+    from pqrig.studies.v2v_simulate import simulate_v2v
     from pqrig.studies.v2x_plot import plot_v2x
     from pqrig.studies.v2x_simulate import simulate_v2x
     from pqrig.traces.meters.connect import open_meter
@@ -113,6 +116,7 @@ __all__ = [
     "battery_life",
     "bench",
     "bench_channel",
+    "bench_v2v",
     "channel",
     "describe_keys",
     "energy",
@@ -125,11 +129,13 @@ __all__ = [
     "open_board",
     "open_meter",
     "plot_nbiot",
+    "plot_v2v",
     "plot_v2x",
     "read_trace",
     "run_experiment",
     "signature",
     "simulate_nbiot",
+    "simulate_v2v",
     "simulate_v2x",
     "v2v",
     "v2x",
@@ -168,6 +174,9 @@ _LAZY = {
     "studies.experiment": ("run_experiment",),
     "studies.nbiot_plot": ("plot_nbiot",),
     "studies.nbiot_simulate": ("simulate_nbiot",),
+    "studies.v2v_bench": ("bench_v2v",),
+    "studies.v2v_plot": ("plot_v2v",),
+    "studies.v2v_simulate": ("simulate_v2v",),
     "studies.v2x_plot": ("plot_v2x",),
     "studies.v2x_simulate": ("simulate_v2x",),
     "traces.meters.connect": ("open_meter",),

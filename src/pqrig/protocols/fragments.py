@@ -13,7 +13,7 @@ import hashlib
 import itertools
 import struct
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -111,6 +111,10 @@ def frame_shards(
     ]
 
 
+def _recovered(shards: Mapping[int, bytes], label: Label) -> bytes:
+    return b"".join(erasure.recover(shards, label.needed))[: label.total_bytes]
+
+
 _Key = tuple[Peer, Label]
 
 
@@ -150,8 +154,18 @@ class Reassembler:
         """Something from this source has been verified."""
         self._favoured.put(source, True, now_ns + _FAVOUR_NS)
 
-    def add(self, fragment: Fragment, source: Peer, now_ns: int, lifetime_ns: int) -> bytes | None:
-        """The object, if this fragment completes it within `lifetime_ns` of the first one."""
+    def add(
+        self,
+        fragment: Fragment,
+        source: Peer,
+        now_ns: int,
+        lifetime_ns: int,
+        join: Callable[[Mapping[int, bytes], Label], bytes] = _recovered,
+    ) -> bytes | None:
+        """The object, if this fragment completes it within `lifetime_ns` of the first one.
+
+        `join` is for shards that `split` did not make. It gets enough of them, by position.
+        """
         label, position, shard = fragment
         if label.needed == 1:
             if object_id(shard) != label.id:
@@ -172,7 +186,7 @@ class Reassembler:
         choices = _choices(slot.candidates, fragment)
         for shards in itertools.islice(choices, _TRIALS - slot.trials):
             slot.trials += 1
-            data = b"".join(erasure.recover(shards, label.needed))[: label.total_bytes]
+            data = join(shards, label)
             if object_id(data) == label.id:
                 self._free(source, label)
                 return data

@@ -14,6 +14,8 @@ from pqrig.studies.bench_plan import Plan
 from pqrig.studies.channel_bench import bench_channel
 from pqrig.studies.nbiot_simulate import simulate_nbiot
 from pqrig.studies.stopping import Stopping
+from pqrig.studies.v2v_bench import bench_v2v
+from pqrig.studies.v2v_simulate import simulate_v2v
 from pqrig.studies.v2x_simulate import simulate_v2x
 
 # The runner passes each of these to a function that has it, and a file cannot. A function that
@@ -78,6 +80,8 @@ KINDS: Mapping[str, Kind] = {
     "endurance": Kind(endurance.endurance, _ENDURANCE_CHECKS),
     "nbiot": Kind(simulate_nbiot),
     "optimisations": Kind(optimisations.optimisations, _BENCH_CHECKS),
+    "v2v": Kind(simulate_v2v),
+    "v2v_bench": Kind(bench_v2v),
     "v2x": Kind(simulate_v2x),
     "samplers": Kind(samplers.samplers, samplers.CHECKS),
     "quoted": Kind(quoted.quoted),

@@ -20,6 +20,7 @@ __all__ = [
     "Signed",
     "read",
     "read_frame",
+    "signed_bytes",
     "signed_frame",
     "signed_room",
     "take",
@@ -112,6 +113,13 @@ def signed_frame(
     if len(frame) > asn1.MAX_BYTES:
         raise InvalidInput(f"a signed frame has at most {asn1.MAX_BYTES} bytes, not {len(frame)}")
     return frame
+
+
+@functools.lru_cache(1024)
+def signed_bytes(payload_bytes: int, certificate_bytes: int) -> int:
+    """The length of a frame that has its certificate, and no extension."""
+    fixed = len(_SIGNED + _SHA256 + _ONE_CERTIFICATE) + certificate_bytes + dot2_signatures.BYTES
+    return len(wsmp.wrap(bytes(fixed) + _signed_part(bytes(payload_bytes), 0, b"")))
 
 
 @functools.lru_cache(1024)

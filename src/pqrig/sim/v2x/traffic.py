@@ -13,12 +13,12 @@ from pqrig.protocols.v2x.rsu import Rsu, State
 from pqrig.protocols.v2x.settings import Settings
 from pqrig.sim.clock import START_NS, Clock, to_ns
 from pqrig.sim.costs import FRESH, LOADED, Cost, CostTable, Work
+from pqrig.sim.credentials import Credentials
 from pqrig.sim.disturbances import SafetyTraffic
 from pqrig.sim.footprint import footprint_bytes
 from pqrig.sim.mobility import Joined, Parked, Stepped
 from pqrig.sim.node import Network
 from pqrig.sim.sumo_trace import SumoTrace
-from pqrig.sim.v2x.credentials import Credentials
 from pqrig.sim.v2x.scenario import RSU, Scenario
 from pqrig.sim.v2x.vehicle import Handshake, Vehicle
 
@@ -84,7 +84,9 @@ class Traffic:
     def _start_roadside(self) -> None:
         scenario, ledger = self._scenario, self.network.ledger
         self._settings = Settings(kem=ledger.kem(scenario.kem))
-        self._credentials = Credentials(scenario.signature, ledger, self._randomness("ca"))
+        self._credentials = Credentials(
+            scenario.signature, ledger.signature, self._randomness("ca")
+        )
         self._rsu = Rsu(
             self._settings,
             self._credentials.issue("rsu", Role.RSU),

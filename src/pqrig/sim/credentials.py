@@ -1,26 +1,25 @@
 """The authority of a simulation, which certifies everyone beforehand."""
 
-from pqrig.protocols.certificates import Certificate, Role
+from pqrig.protocols.certificates import Certificate, Role, SchemeLookup
 from pqrig.protocols.endpoint import SECOND_NS
 from pqrig.protocols.identity import Identity
 from pqrig.protocols.randomness import Randomness
 from pqrig.protocols.trust import Trust
 from pqrig.schemes.signatures import SigningKey
 from pqrig.sim.clock import START_NS
-from pqrig.sim.metered import Ledger
 
 _VALID_S = 7 * 86_400  # either side of the start
 
 
 class Credentials:
-    """Its keys and its `trust` are the ledger's, so whoever uses them is charged."""
+    """If `schemes` is a ledger's, whoever uses its keys or its `trust` is charged."""
 
-    def __init__(self, signature: str, ledger: Ledger, randomness: Randomness) -> None:
-        self._scheme, self._randomness = ledger.signature(signature), randomness
+    def __init__(self, signature: str, schemes: SchemeLookup, randomness: Randomness) -> None:
+        self._scheme, self._randomness = schemes(signature), randomness
         self._serial = 0
         self._key = self._new_key()
         root = self._certify(self._key, "ca", Role.AUTHORITY)
-        self.trust = Trust([root], schemes=ledger.signature)
+        self.trust = Trust([root], schemes=schemes)
 
     def issue(self, name: str, role: Role) -> Identity:
         key = self._new_key()

@@ -1,0 +1,101 @@
+"""The certificates that a receiver has learnt over the air. The least recently used make room."""
+
+from collections import OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pqrig.errors import InvalidInput
+from pqrig.protocols.certificates import Certificate, Role, SchemeLookup
+from pqrig.protocols.endpoint import SECOND_NS, ProtocolError, Reason
+from pqrig.protocols.identity import PublicIdentity
+from pqrig.protocols.trust import Trust, utc
+from pqrig.protocols.v2v import dot2_certificates, message
+from pqrig.protocols.v2v.dot2 import Signed
+from pqrig.protocols.v2v.dot2_signatures import SCHEME as ECDSA
+from pqrig.protocols.v2v.early import EarlyVerifier
+from pqrig.schemes.signatures import VerifyingKey
+
+KEYS = 256
+
+
+@dataclass(slots=True)
+class Known:
+    """`early` is the work done so far on this signer's latest structured message."""
+
+    identity: PublicIdentity
+    early: EarlyVerifier | None = None
+
+
+class PostQuantumKeys:
+    def __init__(self, trust: Trust) -> None:
+        self._trust = trust
+        self._known: OrderedDict[bytes, Known] = OrderedDict()
+        self.get = self._known.get
+
+    def learn(self, data: bytes, now_ns: int) -> None:
+        certificate = Certificate.from_bytes(data)
+        if certificate.algorithm not in message.SCHEME_CODES:
+            complaint = f"a certificate is for {certificate.algorithm}, which is of no use here"
+            raise ProtocolError(Reason.SUITE, complaint)
+        identity = self._trust.accept_chain((certificate,), Role.VEHICLE, now_ns)
+        self._known[certificate.id] = Known(identity)
+        if len(self._known) > KEYS:
+            self._known.popitem(last=False)
+
+    def check_current(self, known: Known, now_ns: int) -> None:
+        self._trust.check_current(known.identity, now_ns)
+
+    def touch(self, signer: bytes) -> None:
+        """Only a verified message counts as a use."""
+        if signer in self._known:
+            self._known.move_to_end(signer)
+
+
+_Entry = tuple[dot2_certificates.Certificate, VerifyingKey]
+
+
+class ClassicalKeys:
+    """IEEE 1609.2 certificates that one of `authorities` has issued directly."""
+
+    def __init__(
+        self, authorities: Iterable[dot2_certificates.Certificate], schemes: SchemeLookup
+    ) -> None:
+        self._scheme = schemes(ECDSA)
+        self._known: OrderedDict[bytes, _Entry] = OrderedDict()
+        self._authorities: dict[bytes | None, _Entry] = {}
+        for each in authorities:
+            if each.public_key is None:
+                raise InvalidInput("an IEEE 1609.2 authority needs an explicit key on P-256")
+            self._authorities[each.id] = each, self._scheme.load_public_key(each.public_key)
+
+    def __contains__(self, signer: bytes) -> bool:
+        return signer in self._known
+
+    def learn(self, certificate: dot2_certificates.Certificate, now_ns: int) -> None:
+        issuer = self._authorities.get(certificate.issuer)
+        if not (
+            issuer and certificate.public_key and certificate.is_issued_by(issuer[1], issuer[0])
+        ):
+            complaint = f"no trusted authority issued the certificate {certificate.id.hex()}"
+            raise ProtocolError(Reason.UNTRUSTED, complaint)
+        self._check_dates(certificate, now_ns)
+        key = self._scheme.load_public_key(certificate.public_key)
+        self._known[certificate.id] = certificate, key
+        if len(self._known) > KEYS:
+            self._known.popitem(last=False)
+
+    def verify(self, signed: Signed, now_ns: int) -> None:
+        """Its signer must be known."""
+        certificate, key = self._known[signed.signer]
+        self._check_dates(certificate, now_ns)
+        if not signed.is_signed_by(key, certificate.hash):
+            raise ProtocolError(Reason.BAD_SIGNATURE, "a message's ECDSA signature is wrong")
+        self._known.move_to_end(signed.signer)
+
+    def _check_dates(self, certificate: dot2_certificates.Certificate, now_ns: int) -> None:
+        for each in (certificate, self._authorities[certificate.issuer][0]):
+            if not each.start_s <= now_ns // SECOND_NS < each.end_s:
+                raise ProtocolError(
+                    Reason.EXPIRED,
+                    f"the certificate {each.id.hex()} is not valid at {utc(now_ns // SECOND_NS)}",
+                )

@@ -1,0 +1,1 @@
+"""Vehicles that broadcast signed safety messages over one 802.11p channel."""

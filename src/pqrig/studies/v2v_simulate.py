@@ -1,0 +1,117 @@
+"""The V2V simulation as a study: options in, a run out."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any
+
+from pqrig.channel.configure import listed
+from pqrig.errors import InvalidInput
+from pqrig.paths import as_path
+from pqrig.protocols.v2v.dot2_signatures import SCHEME as ECDSA
+from pqrig.protocols.v2v.framing import Framing, frame_limit_of
+from pqrig.results.directory import StrPath
+from pqrig.results.run import Run
+from pqrig.schemes import registry
+from pqrig.sim.v2v import rows, traffic
+from pqrig.sim.v2v.scenario import UNSPLIT, Scenario
+from pqrig.studies import sim_costs, sim_options, sim_study
+from pqrig.studies.sim_costs import CostsLike
+from pqrig.studies.sim_options import Counts, Names, Numbers
+from pqrig.studies.sweep import Progress
+
+Limits = int | str | Iterable[int | str]
+
+_TYPES: Mapping[str, Any] = {field.name: field.type for field in fields(Scenario)}
+SPELLINGS = {
+    "signature": lambda name: registry.signature(name).name,
+    "split": str.lower,
+    "category": str.upper,
+}
+_STUDY = sim_study.Study(
+    name="v2v",
+    subject="signature",
+    always_shown=("split", "vehicles", "loss"),
+    parameters={},
+    annotations=rows.ANNOTATIONS,
+    needs=traffic.needs,
+    simulate=rows.simulate,
+)
+
+
+def simulate_v2v(
+    *,
+    signature: Names = Scenario.signature,
+    split: Names = Scenario.split,
+    parity: Counts = Scenario.parity,
+    hybrid: bool | Iterable[bool] = Scenario.hybrid,
+    frame_limit: Limits = "wave",
+    payload_bytes: Counts = Scenario.payload_bytes,
+    loss: Numbers = Scenario.loss,
+    vehicles: Counts = Scenario.vehicles,
+    receivers: Counts = Scenario.receivers,
+    duration_s: Numbers = Scenario.duration_s,
+    message_hz: Numbers = Scenario.message_hz,
+    change_every_s: Numbers = Scenario.change_every_s,
+    area_m: Numbers = Scenario.area_m,
+    range_m: Numbers = Scenario.range_m,
+    rate_mbit_s: Numbers = Scenario.rate_mbit_s,
+    category: Names = Scenario.category,
+    pcap: StrPath | None = None,
+    costs: CostsLike = "host",
+    clock: str | float | None = None,
+    seeds: int = 1,
+    jobs: int | Executor | None = None,
+    out: StrPath | None = None,
+    resume: bool = False,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Simulate vehicles that broadcast signed safety messages over 802.11p.
+
+    Each option up to `category` may be a list, and every combination is simulated with `seeds`
+    seeds: `jobs` at a time, or on that executor. All vehicles transmit, and `receivers` of them
+    verify too. `split` is "naive", "structured" or "coded"; "ECDSA-P256", the baseline, has none.
+
+    `pcap` saves every frame that went on the air, and so needs one case and one seed.
+
+    `costs` says how long cryptography takes: "host", "none", "paper:esp32", "paper:fpga", a run or
+    its directory, or several of these, the later filling the gaps of the earlier. A run that counts
+    instructions needs a `clock`, as "160MHz".
+    """
+    frame_limit = frame_limits_of(frame_limit)
+    chosen = sim_options.combinations(locals(), _TYPES, SPELLINGS, seeds)
+    scenarios = list({Scenario(**without_the_idle(each)): None for each in chosen})
+    study = _STUDY
+    if pcap is not None:
+        if (count := len(scenarios) * seeds) > 1:
+            raise InvalidInput(f"a pcap file holds one simulation, and these options make {count}")
+        study = replace(study, simulate=partial(rows.simulate, capture=as_path(pcap).absolute()))
+    return sim_study.record(
+        study,
+        scenarios,
+        costs={traffic.VEHICLE: costs},
+        speed={"costs": sim_costs.describe(costs)},
+        clock=clock,
+        seeds=seeds,
+        jobs=jobs,
+        out=out,
+        resume=resume,
+        seed=seed,
+        progress=progress,
+    )
+
+
+def frame_limits_of(given: Limits) -> list[int]:
+    return list(map(frame_limit_of, given.split(",") if isinstance(given, str) else listed(given)))
+
+
+def without_the_idle(options: Mapping[str, Any]) -> dict[str, Any]:
+    """An option that has no effect on a case gets one value, so that the case appears once."""
+    is_baseline = options["signature"] == ECDSA
+    if not (is_baseline and options["split"] == UNSPLIT):
+        Framing.of(options["split"], options["parity"], options["frame_limit"])
+    if is_baseline:
+        return {**options, "split": UNSPLIT, "parity": 0, "hybrid": False}
+    return {**options, "parity": options["parity"] if options["split"] == "coded" else 0}

@@ -1,0 +1,94 @@
+"""Receives safety messages on a UDP socket."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pqrig.channel.addresses import local_address
+from pqrig.channel.configure import AuthoritiesLike
+from pqrig.channel.terminal import Terminal, address_of
+from pqrig.net.pump import LOOPBACK
+from pqrig.protocols.endpoint import SECOND_NS, Event
+from pqrig.protocols.v2v import bsm, dot2
+from pqrig.protocols.v2v.dot2_signatures import SCHEME as ECDSA
+from pqrig.protocols.v2v.receiver import BATCH, Asked, Receiver, Verified
+from pqrig.v2v.credentials import receiver_of
+from pqrig.wire import Malformed
+
+log = logging.getLogger("pqrig.v2v")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    """A verified message. Angles are in degrees, and what it does not give is None.
+
+    `signer` is the certificate's id in hex, and `name` its subject, which ECDSA's do not have.
+    `signature` names what was verified. `age_s` is by this end's clock, so it includes any skew.
+    """
+
+    time: datetime
+    latitude: float | None
+    longitude: float | None
+    speed_m_s: float | None
+    heading: float | None
+    signer: str
+    name: str | None
+    signature: str
+    age_s: float
+    address: str
+    payload: bytes
+
+
+class Listener(Terminal[Message]):
+    """`listen` makes one. It verifies in the background until it is closed."""
+
+    _log = log
+
+    def __init__(self, receiver: Receiver, local: tuple[str, int]) -> None:
+        self._receiver = receiver
+        self._on_wanted: Callable[[bytes], None] = lambda wanted: None
+        super().__init__(receiver, local=local, burst=BATCH)
+
+    def _wanted(self) -> bytes:
+        return b"" if self._is_closed else self._call(self._receiver.wanted)
+
+    def _leave(self, now_ns: int) -> None:
+        """It has no sessions."""
+
+    def _handle(self, event: Event) -> None:
+        if isinstance(event, Asked):
+            self._on_wanted(event.wanted)
+        if not isinstance(event, Verified):
+            return
+        try:
+            core = bsm.decode(event.payload)
+        except Malformed:
+            core = bsm.Bsm()
+        sent_ns = dot2.unix_ns(event.time_us)
+        schemes = [ECDSA] * self._receiver.checks_ecdsa
+        if event.identity:
+            schemes.append(event.identity.key.scheme.name)
+        message = Message(
+            time=datetime.fromtimestamp(sent_ns / SECOND_NS, UTC),
+            latitude=core.latitude_deg,
+            longitude=core.longitude_deg,
+            speed_m_s=core.speed_m_s,
+            heading=core.heading_deg,
+            signer=event.signer.hex(),
+            name=event.identity.name if event.identity else None,
+            signature="+".join(schemes),
+            age_s=(self._driver.now_ns() - sent_ns) / SECOND_NS,
+            address=address_of(event.peer),
+            payload=event.payload,
+        )
+        self._deliver(message)
+
+
+def listen(*, trust: AuthoritiesLike, host: str = LOOPBACK, port: int = 0) -> Listener:
+    """Start to receive. Port 0 is any free one: see the listener's `address`.
+
+    `trust` is an authority's NAME.cert, for post-quantum signatures, or its NAME.oer, for ECDSA.
+    Given both kinds, only hybrid messages pass, and both of their signatures must be right.
+    """
+    return Listener(receiver_of(trust), local_address(host, port))
