@@ -56,7 +56,9 @@ def test_mixed_and_duplicated_frames_give_each_message_once(options):
     texts = [b"one", b"two", b"three", b"four"]
     for _ in range(5):
         senders = [road.sender, other] * 2
-        frames = [frame for each in zip(texts, senders, strict=True) for frame in road.frames(*each)]
+        frames = [
+            frame for each in zip(texts, senders, strict=True) for frame in road.frames(*each)
+        ]
         mixed = rng.sample(frames * 2, 2 * len(frames))
         assert sorted(payloads(road.hear(mixed))) == sorted(texts)
 
@@ -145,7 +147,9 @@ def test_messages_that_queue_up_are_verified_together(signature, monkeypatch):
 
 class TestCertificates:
     @pytest.mark.parametrize(("signature", "needed"), [("ML-DSA-44", 2), ("ML-DSA-87", 4)])
-    def test_a_latecomer_needs_any_k_of_the_shards_that_go_with_every_fifth(self, signature, needed):
+    def test_a_latecomer_needs_any_k_of_the_shards_that_go_with_every_fifth(
+        self, signature, needed
+    ):
         road = Road(signature, introduce=False)
         assert len(road.send()[1]) == needed
         later = [road.send()[1] for _ in range(10 * needed)]
@@ -186,7 +190,7 @@ class TestCertificates:
         for _ in range(30):
             road.sender.answer(wanted)
             counts.append(len(road.send()[1]))
-        assert [index for index, count in enumerate(counts) if count == 2] == [7, 17, 27]
+        assert [index for index, count in enumerate(counts) if count == 2] == [0, 10, 20]
 
     def test_a_request_for_others_is_not_answered_and_names_three_at_most(self):
         road = Road()

@@ -83,9 +83,9 @@ def check_meeting(address: str | None, listen: bool) -> None:
 
 
 @contextmanager
-def showing_log() -> Iterator[None]:
-    """Prints the channel's log on standard error, each line with its time."""
-    log, handler = logging.getLogger("pqrig.channel"), logging.StreamHandler(sys.stderr)
+def showing_log(name: str = "pqrig.channel") -> Iterator[None]:
+    """Prints a log on standard error, each line with its time."""
+    log, handler = logging.getLogger(name), logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     level = log.level
     log.addHandler(handler)

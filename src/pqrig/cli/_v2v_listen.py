@@ -1,7 +1,6 @@
 """`pqrig v2v listen`."""
 
 import itertools
-import logging
 import signal
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -37,9 +36,12 @@ def command(count: int | None, timeout_s: float | None, **options: Any) -> None:
     from pqrig import v2v
     from pqrig.v2v.listener import log
 
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%F %T", level=logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), v2v.listen(**options) as listener:
+    with (
+        _peers.showing_log(log.name),
+        suppress(KeyboardInterrupt),
+        v2v.listen(**options) as listener,
+    ):
         log.info("%s", _peers.describe_listening(listener.address))
         for _ in itertools.islice(itertools.count(), count):
             if (message := listener.receive(timeout_s)) is None:

@@ -29,8 +29,8 @@ MAX_BYTES = 1 << 20
 MAX_STEPS = 200  # and as many tables
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # a step's is also a directory's
 # A file may come from anyone. It must not choose an instrument, or the voltage put on a device.
-# Nor may it choose a server to reach, or which of the user's files go there.
-_USERS_OWN = ("meter", "power", "supply", "address", "key", "trust", "video")
+# Nor may it choose a server to reach, or which of the user's files go there, or a file to write.
+_USERS_OWN = ("meter", "power", "supply", "address", "key", "trust", "video", "pcap")
 
 
 @dataclass(frozen=True)
@@ -206,8 +206,8 @@ def _step(name: str, given: dict[str, Any], is_quick: bool) -> Step:
         if key in KINDS[kind].options and (key in given or key in quick):
             raise InvalidInput(
                 f"{place}{'quick.' * (key not in given)}{key}: a file may not choose an instrument,"
-                " a voltage, a server or what is sent there; give it yourself, with"
-                f" --set {name}.{key}=..."
+                " a voltage, a server, what is sent there or a file to write; give it yourself,"
+                f" with --set {name}.{key}=..."
             )
     _check(KINDS[kind], given, place)
     quicker = _changed(KINDS[kind], given, quick)

@@ -33,7 +33,7 @@ class Sender:
         self.address = bytes([drawn[0] & 0xFC | 0x02]) + drawn[1:6]  # unicast, locally assigned
         self._temporary_id, self._counter = int.from_bytes(drawn[6:10]), int.from_bytes(drawn[10:])
         self._sent = self._next_shard = self._answered_ns = 0
-        self._is_asked = True
+        self._is_asked = False
         self._cutters: dict[int, Cutter] = {}
         if pseudonym.identity:
             certificate = pseudonym.identity.chain[0]
@@ -108,7 +108,9 @@ class Sender:
         return frames, self._certificate(is_turn, now_ns)
 
     def _certificate(self, is_turn: bool, now_ns: int) -> list[bytes]:
-        if self._is_asked and now_ns >= self._answered_ns + _ANSWER_GAP_NS:
+        if self._sent == 1:
+            count = self._needed
+        elif self._is_asked and now_ns >= self._answered_ns + _ANSWER_GAP_NS:
             self._is_asked, self._answered_ns, count = False, now_ns, self._needed
         elif is_turn:
             count = -(-self._needed // _TURNS)
