@@ -1,7 +1,7 @@
 """What post-quantum cryptography costs on this device, over this link.
 
-The names in `__all__` are the public API. So are `channel`, `v2v` and `v2x`; other submodules are
-private.
+The names in `__all__` are the public API. So are `channel`, `nbiot`, `v2v` and `v2x`; other
+submodules are private.
 """
 
 import importlib
@@ -27,7 +27,7 @@ from pqrig.errors import (
 )
 
 if TYPE_CHECKING:
-    from pqrig import channel, v2v, v2x
+    from pqrig import channel, nbiot, v2v, v2x
     from pqrig.boards.board import Board
     from pqrig.boards.connect import open_board
     from pqrig.identities.authority import Authority
@@ -126,6 +126,7 @@ __all__ = [
     "load_identity",
     "load_pem",
     "load_trust",
+    "nbiot",
     "open_board",
     "open_meter",
     "plot_nbiot",
@@ -188,7 +189,7 @@ _LAZY = {
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name
 
     def __getattr__(name: str) -> object:
-        if name in ("channel", "v2v", "v2x"):
+        if name in ("channel", "nbiot", "v2v", "v2x"):
             return importlib.import_module(f"pqrig.{name}")
         for module, names in _LAZY.items():
             if name in names:

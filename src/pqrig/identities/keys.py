@@ -2,13 +2,14 @@
 
 import os
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 
 from pqrig.errors import Caution, InvalidInput, InvalidKey
 from pqrig.identities import files
 from pqrig.identities.files import CERT, CRL, KEY, PUB, PathLike, PublicKeyFile
 from pqrig.paths import as_path
-from pqrig.protocols.certificates import MAX_CHAIN, Certificate, RevocationList
+from pqrig.protocols.certificates import MAX_CHAIN, Certificate, RevocationList, SchemeLookup
 from pqrig.protocols.channel.settings import Settings
 from pqrig.protocols.identity import (
     DEFAULT_KEM,
@@ -69,7 +70,12 @@ def load_trust(*paths: PathLike) -> Trust:
 
     NAME.crl is read too if it lies beside an authority's NAME.cert.
     """
-    trust, roots, listed = Trust(), {}, set()
+    return trust_in(paths, registry.signature)
+
+
+def trust_in(paths: Iterable[PathLike], schemes: SchemeLookup) -> Trust:
+    """`schemes` gives the backend that verifies certificates and their owners' signatures."""
+    trust, roots, listed = Trust(schemes=schemes), {}, set()
     for path in paths:
         items = files.read(path)
         revocations = files.beside(path, CRL)
@@ -89,5 +95,5 @@ def load_trust(*paths: PathLike) -> Trust:
     for digest, (name, revocations) in roots.items():
         if digest not in listed:
             complaint = f"nothing is revoked without the list of {name}: keep it as {revocations}"
-            warnings.warn(complaint, Caution, stacklevel=2)
+            warnings.warn(complaint, Caution, stacklevel=3)
     return trust

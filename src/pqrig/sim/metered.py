@@ -23,10 +23,16 @@ class Ledger:
         self.work: list[Work] = []
 
     def kem(self, name: str) -> Kem:
-        return _Kem(registry.kem(name), self)
+        return self.watch_kem(registry.kem(name))
 
     def signature(self, name: str) -> SignatureScheme:
-        return _Signer(registry.signature(name), self)
+        return self.watch_signature(registry.signature(name))
+
+    def watch_kem(self, real: Kem) -> Kem:
+        return _Kem(real, self)
+
+    def watch_signature(self, real: SignatureScheme) -> SignatureScheme:
+        return _Signer(real, self)
 
     def note(self, subject: str, operation: str, keys: str = FRESH) -> None:
         if self.node is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 from pqrig.errors import InvalidInput, StorageError, UnknownName
 from pqrig.protocols.identity import checked_name
@@ -44,6 +44,10 @@ class Enrolment:
     is_revoked: bool = False
     chains: bytes = field(default=b"", repr=False)
 
+    @classmethod
+    def draw(cls, name: str, randomness: Randomness = SYSTEM) -> Self:
+        return cls(randomness.take(HANDLE_BYTES), name, randomness.take(PSK_BYTES))
+
 
 @dataclass(frozen=True)
 class Ticket:
@@ -72,17 +76,19 @@ class Database:
         self._connection.close()
 
     def enrol(self, name: str, randomness: Randomness = SYSTEM) -> Enrolment:
-        new = Enrolment(randomness.take(HANDLE_BYTES), name, randomness.take(PSK_BYTES))
-        self.add(new)
+        self.add(new := Enrolment.draw(name, randomness))
         return new
 
+    def refuse_enrolled(self, name: str) -> None:
+        if self._read("SELECT 1 FROM devices WHERE name = ? AND NOT is_revoked", name):
+            raise InvalidInput(f"{name} is enrolled already: revoke it to enrol it anew")
+
     def add(self, new: Enrolment) -> None:
-        """A revoked device's name may be used again. What it held stays worthless."""
+        """A revoked device's name may be used again. Its key and its ticket stay worthless."""
         checked_name(new.name)
         with self._writing() as execute:
-            execute("DELETE FROM devices WHERE name = ? AND is_revoked", [new.name])
-            if execute("SELECT 1 FROM devices WHERE name = ?", [new.name]).fetchone():
-                raise InvalidInput(f"{new.name} is enrolled already: revoke it to enrol it anew")
+            self.refuse_enrolled(new.name)
+            execute("DELETE FROM devices WHERE name = ?", [new.name])
             row = new.handle, new.name, new.psk, _blob(new.counter)
             execute("INSERT INTO devices VALUES (?, ?, ?, ?, 0, x'')", row)
 
@@ -163,7 +169,7 @@ class Database:
         self._read("PRAGMA synchronous = FULL")
         self._read("PRAGMA secure_delete = ON")
 
-    def _read(self, query: str, *values: bytes) -> list[Any]:
+    def _read(self, query: str, *values: bytes | str) -> list[Any]:
         with self._explained():
             return self._connection.execute(query, values).fetchall()
 

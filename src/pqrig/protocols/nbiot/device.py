@@ -40,10 +40,10 @@ from pqrig.protocols.nbiot.session import ID_FIELD, Session
 from pqrig.protocols.nbiot.settings import (
     SESSION_S,
     TICKET_S,
-    TIMERS,
     Authentication,
     Settings,
     Timers,
+    timers_of,
 )
 from pqrig.protocols.nbiot.timer import Timer
 from pqrig.protocols.randomness import SYSTEM, Randomness
@@ -101,15 +101,14 @@ class Device:
         server: Peer = None,
         randomness: Randomness = SYSTEM,
     ) -> None:
-        if not isinstance(coverage, int) or not 0 <= coverage < len(TIMERS):
-            raise InvalidInput(f"the coverage class is 0, 1 or 2, not {coverage!r}")
+        usual_timers = timers_of(coverage)
         self.state = State.IDLE
         self._settings, self._memory, self._randomness = settings, Memory(flash), randomness
         self._verifier = Verifier(settings.suite, trust, Role.SERVER)
         signs = settings.authentication is Authentication.CERTIFICATE
         self._prover = Prover(settings.suite, credentials, Role.DEVICE) if signs else None
         self._server, self._server_name, self._has_clock = server, server_name, has_clock
-        self._coverage, self._timers = coverage, timers or TIMERS[coverage]
+        self._coverage, self._timers = coverage, timers or usual_timers
         self._output: list[Transmit | Event] = []
         self._wanted, self._restarts = Flow.RESUMED, 0
         self._name, self._session_until_ns = "", 0
@@ -121,8 +120,11 @@ class Device:
         self._timer = Timer(self._timers, now_ns)
         self._say_hello(now_ns)
 
+    def is_open(self, now_ns: int) -> bool:
+        return self.state is State.OPEN and now_ns <= self._session_until_ns
+
     def send(self, data: BytesLike, now_ns: int) -> None:
-        if self.state is not State.OPEN or now_ns > self._session_until_ns:
+        if not self.is_open(now_ns):
             raise ProtocolError(Reason.CLOSED, "no session is open: connect first")
         self._seal(Kind.DATA, data)
 

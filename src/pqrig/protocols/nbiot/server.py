@@ -82,7 +82,7 @@ class _Open:
 
 
 class Server:
-    """`trust` judges devices' certificates, and may revoke the server's own. It may grow."""
+    """`trust` judges devices' certificates, and may revoke the server's own."""
 
     def __init__(
         self,
@@ -96,8 +96,7 @@ class Server:
         if trust is None and settings.authentication is Authentication.CERTIFICATE:
             raise InvalidInput("a server that asks for certificates needs their roots")
         self._settings, self._database, self._randomness = settings, database, randomness
-        self._verifier = Verifier(settings.suite, trust or Trust(), Role.DEVICE)
-        self._admission = Admission(settings, database, self._verifier)
+        self.use_trust(trust or Trust())
         self.use_credentials(credentials)
         hellos: Expiring[_Key, _Handshake] = Expiring(MAX_HELLOS)
         self._tables: dict[State, Expiring[_Key, _Handshake]] = {
@@ -110,6 +109,11 @@ class Server:
         self._session_ids: Expiring[bytes, bytes] = Expiring(MAX_SESSIONS)  # by handle
         self._sweep_ns: int | None = None
         self._output: list[Transmit | Event] = []
+
+    def use_trust(self, trust: Trust) -> None:
+        """From the next datagram on, in open sessions too."""
+        self._verifier = Verifier(self._settings.suite, trust, Role.DEVICE)
+        self._admission = Admission(self._settings, self._database, self._verifier)
 
     def use_credentials(self, credentials: Credentials) -> None:
         """From the next hello on."""

@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import TypeVar
 
 from pqrig.errors import InvalidInput, UnknownName
+from pqrig.protocols.nbiot.events import Flow
 from pqrig.protocols.schedule import Domain
 from pqrig.schemes import registry
 from pqrig.schemes.kems import Kem
@@ -55,6 +56,10 @@ def suite_named(name: str) -> Suite:
 
 def authentication_named(name: str) -> Authentication:
     return _named(name, {each.name.lower(): each for each in Authentication}, "authentication")
+
+
+def flow_named(name: str) -> Flow:
+    return _named(name, {each.value: each for each in Flow}, "handshake")
 
 
 def _named(name: str, choices: Mapping[str, _Choice], what: str) -> _Choice:
@@ -113,3 +118,9 @@ TIMERS = (
     Timers(timeout_s=16, longest_timeout_s=240, gap_s=2, deadline_s=3600, uplink_bytes_per_s=80),
     Timers(timeout_s=80, longest_timeout_s=1200, gap_s=10, deadline_s=18_000, uplink_bytes_per_s=4),
 )
+
+
+def timers_of(coverage: int) -> Timers:
+    if not isinstance(coverage, int) or not 0 <= coverage < len(TIMERS):
+        raise InvalidInput(f"the coverage class is 0, 1 or 2, not {coverage!r}")
+    return TIMERS[coverage]
