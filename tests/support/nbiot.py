@@ -10,7 +10,7 @@ from pqrig.protocols.certificates import Role
 from pqrig.protocols.endpoint import SECOND_NS, Dropped, Failed, Transmit
 from pqrig.protocols.nbiot.database import Database
 from pqrig.protocols.nbiot.device import Device
-from pqrig.protocols.nbiot.events import Connected, Flow
+from pqrig.protocols.nbiot.events import Connected, Flow, Started
 from pqrig.protocols.nbiot.memory import Flash, provision
 from pqrig.protocols.nbiot.pki import Pki
 from pqrig.protocols.nbiot.server import Server
@@ -88,6 +88,10 @@ class Log:
     @property
     def complaint(self):
         return str(only(Failed, self.device)[0].error)
+
+    @property
+    def restarts(self):
+        return sum(each.is_restart for each in only(Started, self.device))
 
     @property
     def opened(self):
