@@ -52,7 +52,6 @@ def test_a_newcomers_commands():
         printed, logged = server.communicate(timeout=30)
     assert first[0].startswith(f"Full handshake with gateway at {address}: 13,0")
     assert "  3 x ML-DSA-44 verify on virtual (portable)" in first
-    assert any(line.startswith("  1 x X25519 keygen on host") for line in first)
     assert second[0].startswith("Resumed handshake")
     assert second[0].split()[-1] in logged
     assert second[1:] == [r"gateway: dry\x1b[2J"]

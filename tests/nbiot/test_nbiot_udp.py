@@ -3,6 +3,7 @@
 import re
 import shutil
 import socket
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -178,12 +179,19 @@ def on_board(board, monkeypatch):
 
 
 def test_what_a_board_lacks_runs_on_the_host(monkeypatch):
+    def reduced(entry):
+        if entry.name == "X25519" or entry.profile == "fast":
+            return replace(entry, work_bytes=2**31)
+        return replace(entry, operations=("verify",)) if entry.name == "Ed25519" else entry
+
     with pqrig.open_board("virtual") as board:
+        info = replace(board.info, implementations=tuple(map(reduced, board.info.implementations)))
+        monkeypatch.setattr(pqrig.Board, "info", info)
         done = on_board(board, monkeypatch)
     assert places(done) == {
         ("X25519", "keygen"): (1, "host"),
         ("X25519", "decaps"): (1, "host"),
-        ("Ed25519", "verify"): (3, "host"),
+        ("Ed25519", "verify"): (3, "virtual"),
         ("Ed25519", "sign"): (1, "host"),
         ("ML-KEM-512", "keygen"): (1, "virtual"),
         ("ML-KEM-512", "decaps"): (1, "virtual"),
