@@ -18,10 +18,10 @@ from support.nbiot import (
 import pqrig
 from pqrig import Reason
 from pqrig.protocols.certificates import Role
-from pqrig.protocols.nbiot import server
+from pqrig.protocols.nbiot import database, server
 from pqrig.protocols.nbiot.datagrams import Kind
 from pqrig.protocols.nbiot.events import Connected, Data, Flow
-from pqrig.protocols.nbiot.memory import Flash, provision
+from pqrig.protocols.nbiot.memory import Flash, Memory, provision
 from pqrig.protocols.randomness import Randomness
 
 HALVES = pytest.mark.parametrize("half", [0, 1], ids=["classical", "post-quantum"])
@@ -288,6 +288,73 @@ def test_another_devices_certificate_cannot_raise_a_counter():
     cell.flash = own_flash
     cell.boot_device()
     assert cell.shake().outcome is Flow.FULL
+
+
+def test_an_overheard_ticket_id_neither_resumes_nor_spends_the_ticket():
+    cell = Cell("ecc", "psk")
+    cell.shake()
+
+    def racing(data, _):
+        if data[0] == Kind.HELLO:
+            assert cell.to_server([flipped(data, -20)]).refused == [Reason.STALE]
+        return [(0.1, data)]
+
+    assert cell.shake(link=racing).outcome is Flow.RESUMED
+
+
+def test_the_server_ends_a_line_of_tickets_a_week_after_its_signatures():
+    cell, flows = Cell("ecc", "psk"), []
+    cell.boot_device(has_clock=False)
+    for _ in range(4):
+        flows.append(cell.shake().outcome)
+        cell.wait(3 * DAY_S)
+    assert flows == [Flow.FULL, Flow.RESUMED, Flow.RESUMED, Flow.CACHED]
+
+
+@pytest.mark.parametrize("weaker", [("hybrid", "none"), ("ecc", "psk")])
+def test_a_ticket_counts_only_for_its_own_suite_and_authentication(weaker):
+    cell, earlier = Cell("hybrid", "psk"), Cell(*weaker)
+    cell.shake()
+    earlier.database = cell.database
+    earlier.boot_server()
+    Memory(earlier.flash).save(ceiling=100)
+    earlier.boot_device()
+    earlier.shake()
+    Memory(cell.flash).save(ticket=Memory(earlier.flash).state.ticket, ceiling=1000)
+    cell.boot_device()
+    log = cell.shake()
+    assert (log.outcome, log.refused) == (Flow.CACHED, [Reason.STALE])
+
+
+def test_full_tables_drop_their_oldest_and_its_device_recovers(monkeypatch):
+    monkeypatch.setattr(server, "MAX_HALF_OPEN", 1)
+    monkeypatch.setattr(server, "MAX_SESSIONS", 1)
+    monkeypatch.setattr(database, "MAX_ANONYMOUS_TICKETS", 1)
+    first, second = Cell("ecc"), Cell("ecc", seed=2)
+    second.server, second.address, crowded = first.server, "other", []
+
+    def crowding(data, _):
+        if data[0] == Kind.FINISH and not crowded:
+            crowded.append(second.shake())
+        return [(0.1, data)]
+
+    log = first.shake(link=crowding)
+    assert (log.outcome, log.restarts, len(log.opened)) == (Flow.CACHED, 1, 1)
+    assert second.report().refused == [Reason.CLOSED]
+    assert (log := second.shake()).refused == [Reason.STALE]
+    assert log.outcome is Flow.CACHED
+
+
+def test_an_oversized_hello_is_dropped_unanswered():
+    heads = [bytes([Kind.HELLO, 1, 2, 3, total, 0, total, 0x80]) for total in (1, 255)]
+    log = Cell().to_server([heads[0] + bytes(1025), heads[1] + b"x"])
+    assert (log.refused, log.downlink) == ([Reason.TOO_LARGE] * 2, [])
+
+
+def test_a_server_that_cannot_store_refuses():
+    cell = Cell("ecc", "psk")
+    cell.database.close()
+    aborts(cell.shake(), Reason.BUSY)
 
 
 def test_an_unproven_address_gets_fewer_bytes_than_it_sent():

@@ -146,12 +146,17 @@ class Device(Terminal[Message]):
 
     async def _wait(self, unsent: int) -> None:
         self._driver.pump()
-        ended = asyncio.create_task(self._ended.wait())
+        ended, hello_bytes = asyncio.create_task(self._ended.wait()), self._tap.sent_bytes
+        is_warned = False
         try:
             while not self._ended.is_set() and not self._tap.fault:
-                if self._driver.unsent > unsent and not self._tap.received_bytes:
+                is_unheard = not self._tap.received_bytes
+                if is_unheard and self._driver.unsent > unsent:
                     complaint = f"no server listens at {self._server}, or it cannot be reached"
                     raise ProtocolError(Reason.UNREACHABLE, complaint)
+                if is_unheard and self._tap.sent_bytes > hello_bytes and not is_warned:
+                    is_warned = True
+                    log.warning("No answer yet from %s: still trying", self._server)
                 await asyncio.wait([ended], timeout=_GLANCE_S)
         finally:
             ended.cancel()
