@@ -4,18 +4,19 @@ from pathlib import Path
 
 from pqrig.boards.build import bare, idf, toolchains
 from pqrig.boards.emulators import esp32c3, xtensa
+from pqrig.boards.fpga import design, simulator, vivado
 from pqrig.errors import InvalidInput, UnknownName
 
 RAM_PORTS = {"ram:esp32": bare.ESP32, "ram:esp32c3": bare.ESP32C3}
-EMULATED = (esp32c3.NAME, xtensa.NAME)
-NAMES = (*idf.CHIPS, *RAM_PORTS, *EMULATED)
+EMULATED = (esp32c3.NAME, xtensa.NAME, simulator.NAME)
+NAMES = (*idf.CHIPS, *RAM_PORTS, vivado.NAME, *EMULATED)
 
 _RISCV = ("ram:esp32c3", esp32c3.NAME)
 
 
 def canonical(target: str) -> str:
-    """Takes "ESP32-C3" for esp32c3."""
-    name = target.strip().lower().replace("-", "")
+    """Takes "ESP32-C3" for esp32c3, and "Genesys 2" for genesys2."""
+    name = target.strip().lower().replace("-", "").replace(" ", "")
     if name not in NAMES:
         raise UnknownName(f"no target is called {target!r}: give {', '.join(NAMES)}")
     return name
@@ -30,14 +31,24 @@ def build(target: str, *, toolchain: str | None = None) -> Path:
         return idf.build(target).folder
     if target == xtensa.NAME:
         return xtensa.build().folder
+    if target == vivado.NAME:
+        return vivado.build()
+    if target == simulator.NAME:
+        design.firmware()
+        return simulator.program().parent
     return ram_firmware(target, toolchain=toolchain).folder
 
 
-def export(target: str, project: Path) -> None:
+def export(target: str, project: Path) -> list[str]:
+    """Writes the target's project, and returns the command that comes next."""
     target = canonical(target)
+    if target == vivado.NAME:
+        vivado.export(project)
+        return ["vivado", *vivado.ARGUMENTS[:-1], str(project / vivado.ARGUMENTS[-1])]
     if target not in idf.CHIPS:
-        raise InvalidInput(f"{target} has no ESP-IDF project: give {', '.join(idf.CHIPS)}")
+        raise InvalidInput(f"{target} has no project: give {', '.join(idf.CHIPS)} or {vivado.NAME}")
     idf.export(target, project)
+    return ["idf.py", "-C", str(project), "flash"]
 
 
 def ram_firmware(target: str, *, toolchain: str | None = None) -> bare.Firmware:

@@ -15,7 +15,8 @@ _TARGETS = """\b
 Targets:
   esp32, esp32s3, esp32c3, esp32c6   in flash, at full speed; built by ESP-IDF
   ram:esp32, ram:esp32c3             in RAM until the next reset; no ESP-IDF
-  emu:esp32c3, emu:xtensa            for the emulators, which build them unasked
+  genesys2                           the FPGA system; its bitstream needs Vivado
+  emu:esp32c3, emu:xtensa, rtl       for the emulators, which build them unasked
 """
 
 
@@ -66,7 +67,7 @@ def info(board: str, schemes: bool, baud: int, output_format: str) -> None:
     "project",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="Write the ESP-IDF project there instead, to configure and build yourself.",
+    help="Write the ESP-IDF or Vivado project there instead, to configure and build yourself.",
 )
 @click.option(
     "--toolchain",
@@ -74,7 +75,7 @@ def info(board: str, schemes: bool, baud: int, output_format: str) -> None:
     help="For the bare ESP32-C3 image. PQRIG_RISCV_TOOLCHAIN chooses for every command.",
 )
 def build(target: str, project: Path | None, toolchain: str | None) -> None:
-    """Build a target's firmware, and print the folder that holds it."""
+    """Build a target's firmware or bitstream, and print the folder that holds it."""
     from pqrig.boards import targets
 
     if project is None:
@@ -84,9 +85,9 @@ def build(target: str, project: Path | None, toolchain: str | None) -> None:
     elif toolchain:
         raise click.ClickException("--toolchain does not apply to an exported project")
     else:
-        targets.export(target, project)
+        following = targets.export(target, project)
         click.echo(project)
-        click.echo(f"Next: idf.py -C {shlex.quote(str(project))} flash", err=True)
+        click.echo(f"Next: {shlex.join(following)}", err=True)
 
 
 @command.command(epilog=_TARGETS)
@@ -96,12 +97,13 @@ def build(target: str, project: Path | None, toolchain: str | None) -> None:
     "--baud",
     type=_BAUD,
     metavar="N",
-    help="The upload's speed: 460800 to flash; 115200 to RAM, whose image then keeps it.",
+    help="The upload's speed: 460800 to flash; 115200 to RAM, whose image then keeps it, and to genesys2.",
 )
 def flash(target: str, port: str, baud: int | None) -> None:
-    """Build a target's firmware, load it with esptool, and check that it answers.
+    """Build a target's firmware, load it, and check that it answers.
 
     An ESP-IDF target replaces the program in the chip's flash. A ram: target leaves it alone.
+    genesys2 must already hold the bitstream, and keeps the firmware until its next reset.
     """
     from pqrig.boards import flashing, targets
 

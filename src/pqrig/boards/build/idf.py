@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pqrig import cache, tools
 from pqrig.boards.build import sources
-from pqrig.errors import InvalidInput, Unavailable
+from pqrig.errors import Unavailable
 
 CHIPS = ("esp32", "esp32s3", "esp32c3", "esp32c6")
 
@@ -36,8 +36,7 @@ class FlashImages:
 
 def export(chip: str, project: Path) -> None:
     """Write a project that needs nothing but ESP-IDF."""
-    if project.exists() and (not project.is_dir() or any(project.iterdir())):
-        raise InvalidInput(f"{project} is in use: give a new or empty folder")
+    sources.require_unused(project)
     native = sources.shipped()
     shutil.copytree(native / "firmware/ports" / _PORT, project, dirs_exist_ok=True)
     for name in (*sources.families(native), "firmware/core"):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from pqrig.errors import InvalidInput
 from pqrig.installed import data_dir
 
 
@@ -53,3 +54,9 @@ def digest(text: str) -> str:
 def write_header(path: Path, texts: dict[str, str]) -> None:
     """Tells the firmware what to report of its build."""
     path.write_text("".join(f"#define PQRIG_{k} {json.dumps(v)}\n" for k, v in texts.items()))
+
+
+def require_unused(project: Path) -> None:
+    """An exported project overwrites nothing."""
+    if project.exists() and (not project.is_dir() or any(project.iterdir())):
+        raise InvalidInput(f"{project} is in use: give a new or empty folder")
