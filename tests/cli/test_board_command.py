@@ -71,7 +71,7 @@ def test_export_needs_no_tool_and_overwrites_nothing(bare_machine, tmp_path):
         ("build emu:esp32c3 --toolchain gcc", "apt-get install gcc-riscv64-unknown-elf"),
         ("build emu:esp32c3 --toolchain tcc", "give gcc or zig"),
         ("build emu:xtensa --toolchain zig", "only ram:esp32c3 and emu:esp32c3 have a choice"),
-        ("build ram:esp32 --export never", "has no ESP-IDF project"),
+        ("build ram:esp32 --export never", "has no project"),
         ("flash emu:xtensa --port /dev/null", "needs no flashing"),
         ("flash esp32 --port /dev/null", "needs the `esp` extra"),
         ("info emu:esp32c3", "needs the `emu` extra"),
