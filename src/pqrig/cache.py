@@ -20,9 +20,14 @@ def directory() -> Path:
     return as_path(chosen).absolute()
 
 
+def place(name: str) -> Path:
+    """Where the entry of this name is, or would be."""
+    return directory() / f"builds-{version('pqrig')}" / name
+
+
 def entry(name: str, fill: Callable[[Path], None], failure: type[Error] = BoardError) -> Path:
     """The folder `name`, which `fill` makes unless it exists. It appears whole or not at all."""
-    folder = directory() / f"builds-{version('pqrig')}" / name
+    folder = place(name)
     if folder.is_dir():
         return folder
     draft = folder.with_name(f"{name}.draft")

@@ -145,7 +145,7 @@ class BadCable(ChildTransport):
     def write(self, data):
         if len(data) > len(SPIN_FOREVER) and self.uploads_to_damage:
             self.uploads_to_damage -= 1
-            data = data.replace(b"\x6f", b"\x6e")
+            data = data[:-3] + bytes([data[-3] ^ 1]) + data[-2:]
         super().write(data)
 
 

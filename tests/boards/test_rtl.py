@@ -81,9 +81,7 @@ def test_bench_gives_emulated_cycles_that_repeat_exactly(rtl_board):
 
 def test_by_default_only_ml_dsas_signing_gets_more_than_3_runs(rtl_board, monkeypatch):
     monkeypatch.setattr(bench_board, "DEFAULT_RUNS", 4)
-    options = {"operation": "sign,verify", "backend": "all", "board": rtl_board, "seed": 1}
-    if "accelerated" in {e.backend for e in rtl_board.info.implementations if "DSA" in e.name}:
-        options["backend"] = "accelerated"
+    options = {"operation": "sign,verify", "backend": "accelerated", "board": rtl_board, "seed": 1}
     rows = pqrig.bench("ML-DSA-44", **options).samples.query("metric == 'cycles'")
     assert rows["operation"].value_counts().to_dict() == {"sign": 4, "verify": 3}
 

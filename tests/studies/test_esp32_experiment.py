@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from support import emulators
+from support import emulators, needs
 from support import faulty_board as fault
 from support.fake_ppk2 import FakePpk2
 from support.metered_board import MeteredBoard
@@ -21,7 +21,8 @@ def rig(tmp_path):
 
 @pytest.fixture
 def no_emulator(monkeypatch):
-    monkeypatch.setitem(sys.modules, "unicorn", None)
+    for module in ("unicorn", "pythondata_cpu_ibex"):
+        monkeypatch.setitem(sys.modules, module, None)
 
 
 def interleave(rig, tmp_path, **options):
@@ -102,6 +103,7 @@ def test_the_papers_figures_are_quoted_under_its_own_names_and_its_energy_modell
 @pytest.mark.slow
 def test_on_the_emulator_each_optimisation_is_measured_on_its_own_build():
     emulators.require("emu:esp32c3")
+    needs.rtl()
     run = pqrig.run_experiment("esp32", quick=True, seed=1)
     assert not run.meta["skipped"]
     assert set(run.samples["status"]) == {"ok"}
@@ -118,3 +120,5 @@ def test_on_the_emulator_each_optimisation_is_measured_on_its_own_build():
     assert (count["Barrett"] != count["nothing"]).all()
     assert (count["reuse"] / count["nothing"]).between(0.98, 1.02).all()  # the same inputs
     assert "no verdict on Barrett" in " ".join(repr(run).split())
+    barrett, division = run.tables["barrett"].frame["cycles"]["emulated", "rtl"].to_numpy().T
+    assert (division > 1.01 * barrett).all()

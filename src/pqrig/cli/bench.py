@@ -53,7 +53,7 @@ from pqrig.cli._wiring import wiring_options
     type=int,
     metavar="N",
     help="Samples of each case. By default 1000, or fewer if they take over a second;"
-    " on a board, 30.",
+    " on a board, 30; on rtl, 3 for all but ML-DSA's signing.",
 )
 @click.option(
     "--precision",

@@ -97,7 +97,8 @@ def build(target: str, project: Path | None, toolchain: str | None) -> None:
     "--baud",
     type=_BAUD,
     metavar="N",
-    help="The upload's speed: 460800 to flash; 115200 to RAM, whose image then keeps it, and to genesys2.",
+    help="The upload's speed: 460800 to flash; 115200 to RAM, whose image then keeps it."
+    " genesys2 takes only its bitstream's, which is 115200.",
 )
 def flash(target: str, port: str, baud: int | None) -> None:
     """Build a target's firmware, load it, and check that it answers.

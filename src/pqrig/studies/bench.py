@@ -65,7 +65,8 @@ def bench(
     record in, and `progress` is called with (done, total).
 
     `board` is an open `Board`, or what `open_board` takes. There each case gets 30 samples by
-    default, in each `profile`: "fast" (the default), "small" or both.
+    default, in each `profile`: "fast" (the default), "small" or both. On "rtl", which is slow and
+    has no noise, all but ML-DSA's signing get 3.
 
     `meter` is an open `Meter`, or an address for `open_meter`, and adds each board run's measured
     energy; `channel` to `offset_tolerance` describe its wiring, as for `pqrig.energy`. Without one,
@@ -77,7 +78,8 @@ def bench(
     plan = Plan.from_options(
         names, backend, operation, keys, message_bytes, profile, is_on_board=board is not None
     )
-    if board is not None and runs is None and precision is None:
+    is_default = runs is None and precision is None
+    if board is not None and is_default:
         runs = bench_board.DEFAULT_RUNS
     stopping = Stopping.from_options(runs, precision)
     if board is None and baud is not None:
@@ -93,7 +95,13 @@ def bench(
                     require_hardware(opened)
                 model = None if draw is None else EnergyModel.of(draw, clock, opened.info)
                 run = bench_board.bench_board(
-                    opened, plan, stopping, meter=metering, model=model, **shared
+                    opened,
+                    plan,
+                    stopping,
+                    is_default=is_default,
+                    meter=metering,
+                    model=model,
+                    **shared,
                 )
     _warn_of_failures(run)
     return run

@@ -23,6 +23,9 @@ from pqrig.studies.stopping import Stopping
 from pqrig.studies.sweep import ANNOTATIONS, Observation, Progress, sweep
 
 DEFAULT_RUNS = 30
+# A simulation of every cycle is slow, and has no noise to average out. Only ML-DSA's signing, which
+# repeats until it succeeds, varies by more than a few percent with its inputs.
+STEADY_RUNS = 3
 
 
 def opened(board: Board | StrPath, baud: int | None = None) -> AbstractContextManager[Board]:
@@ -43,15 +46,20 @@ def bench_board(
     resume: bool,
     seed: int | None,
     progress: Progress | None,
+    is_default: bool = False,
     meter: metering.Metering | None = None,
     model: EnergyModel | None = None,
 ) -> Run:
     cases, skipped = board_cases(board, plan, announcing_faults(meter or board_case.board_alone))
     energy_setup = meter.setup() if meter else setup_of(model)
     metered = metering.ANNOTATIONS if meter else {}
+    rules, fewer = [stopping] * len(cases), {}
+    if is_default and board.info.is_emulated and board.info.counter_unit == "cycles":
+        rules = [stopping if _loops(case) else Stopping(runs=STEADY_RUNS) for case in cases]
+        fewer = {"steady_runs": STEADY_RUNS}
     with Recorder(
         out,
-        plan={"study": "bench", **asdict(plan), **asdict(stopping)},
+        plan={"study": "bench", **asdict(plan), **asdict(stopping), **fewer},
         setup={"board": board_case.board_setup(board.info), **energy_setup},
         parameters={**board_case.PARAMETERS, **parameters_of(model)},
         annotations={**ANNOTATIONS, **board_case.ANNOTATIONS, **metered},
@@ -62,7 +70,7 @@ def bench_board(
         if meter is not None:
             meter.begin(recorder, out)
         paired = ("profile", "backend")
-        sweep(with_model(cases, model), recorder, stopping, progress, same_inputs_across=paired)
+        sweep(with_model(cases, model), recorder, rules, progress, same_inputs_across=paired)
     return recorder.run()
 
 
@@ -109,6 +117,10 @@ def announcing_faults(observer: Observer) -> Observer:
         return rows
 
     return observe
+
+
+def _loops(case: BoardCase) -> bool:
+    return case.labels["operation"] == "sign" and "ML-DSA" in case.labels["subject"]
 
 
 def _implementations(

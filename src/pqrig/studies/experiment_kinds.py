@@ -8,11 +8,12 @@ from typing import Any
 
 from pqrig.results.run import Run
 from pqrig.schemes import registry
-from pqrig.studies import channel_plan, endurance, optimisations, quoted, samplers
+from pqrig.studies import channel_plan, endurance, fpga_blocks, optimisations, quoted, samplers
 from pqrig.studies.bench import bench
 from pqrig.studies.bench_plan import Plan
 from pqrig.studies.channel_bench import bench_channel
 from pqrig.studies.nbiot_simulate import simulate_nbiot
+from pqrig.studies.speedup import speedup
 from pqrig.studies.stopping import Stopping
 from pqrig.studies.v2v_bench import bench_v2v
 from pqrig.studies.v2v_simulate import simulate_v2v
@@ -84,6 +85,10 @@ KINDS: Mapping[str, Kind] = {
     "v2v_bench": Kind(bench_v2v),
     "v2x": Kind(simulate_v2x),
     "samplers": Kind(samplers.samplers, samplers.CHECKS),
+    "speedup": Kind(speedup),
+    "area": Kind(fpga_blocks.area),
+    "area_time": Kind(fpga_blocks.area_time),
+    "transform": Kind(fpga_blocks.transform),
     "quoted": Kind(quoted.quoted),
     "energy_model": Kind(quoted.energy_model),
 }

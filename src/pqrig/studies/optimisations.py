@@ -1,11 +1,11 @@
 """What each of the three optimisations of Do and Dinh 2026 buys, by building without it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 
 from pqrig.boards.connect import open_study_board
-from pqrig.errors import Unsupported
+from pqrig.errors import InvalidInput, Unsupported
 from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
@@ -31,27 +31,33 @@ def optimisations(
     *,
     names: str | Iterable[str] = ("ML-KEM-512", "ML-DSA-44"),
     emulator: str = "emu:esp32c3",
+    without: Sequence[str] = tuple(BUILDS),
     runs: int = 30,
     out: StrPath | None = None,
     resume: bool = False,
     seed: int | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Every build runs the `small` profile on the same inputs."""
+    """Every build runs the `small` profile on the same inputs. The whole one is always there."""
     plan = Plan.from_options([names], "auto", None, None, 32, "small", is_on_board=True)
     if others := [name for name in plan.names if not name.startswith(_FAMILIES)]:
         raise Unsupported(f"names: only ML-KEM and ML-DSA have such builds, and not {others[0]}")
+    if unknown := set(without) - set(BUILDS):
+        raise InvalidInput(f"without: give any of {', '.join(BUILDS)}, not {min(unknown)!r}")
+    builds = {
+        name: switches for name, switches in BUILDS.items() if name in without or not switches
+    }
     stopping = Stopping.from_options(runs, None)
     with ExitStack() as stack:
         cases, setup = [], {}
-        for without, switches in BUILDS.items():
+        for lacking, switches in builds.items():
             board = stack.enter_context(open_study_board(emulator, switches))
-            setup[without] = board_case.board_setup(board.info)
+            setup[lacking] = board_case.board_setup(board.info)
             for name in plan.names:
                 entry = board.implementation(name, profile="small")
                 for operation, _, message_bytes in plan.variants(registry.scheme(name)):
                     cases.append(BoardCase(board, entry, operation, message_bytes))
-                    cases[-1].labels["without"] = without
+                    cases[-1].labels["without"] = lacking
         with Recorder(
             out,
             plan={"study": "optimisations", "names": plan.names, **asdict(stopping)},

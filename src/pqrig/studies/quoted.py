@@ -45,22 +45,29 @@ def quoted(
     return Run(pd.DataFrame(samples), {"source": source}, annotations=["source"])
 
 
-def energy_model(*, of: Run, supply_v: float) -> Run:
-    """Supply voltage times `mean_current` times `time`, for each sample of a run that has both."""
-    if not supply_v > 0:
-        raise InvalidInput(f"supply_v must be above zero, not {supply_v}")
+def energy_model(*, of: Run, supply_v: float | None = None, power_w: float | None = None) -> Run:
+    """Each sample's `time` times a fixed power, or times the supply and its `mean_current`."""
+    given = {"supply_v": supply_v, "power_w": power_w}
+    factors = {name: value for name, value in given.items() if value is not None}
+    if len(factors) != 1:
+        raise InvalidInput("give either supply_v or power_w")
+    ((name, factor),) = factors.items()
+    if not factor > 0:
+        raise InvalidInput(f"{name} must be above zero, not {factor}")
     samples = of.samples
     case = [n for n in table.case_columns(samples, of.annotations) if n not in ("metric", "unit")]
-    times, currents = (
+    rows, currents = (
         samples[samples["metric"] == metric][[*case, "sample", "value"]].dropna(subset="value")
         for metric in ("time", "mean_current")
     )
-    both = times.merge(currents, on=[*case, "sample"], suffixes=("", "_a"))
-    if both.empty:
-        raise InvalidInput("of: no sample of that step has both a time and a mean_current")
-    joules = supply_v * both.pop("value_a") * both["value"]
-    rows = both.assign(metric="energy", value=joules, unit="J", origin="modelled")
-    return Run(rows, {"supply_v": supply_v})
+    if power_w is None:
+        rows = rows.merge(currents, on=[*case, "sample"], suffixes=("", "_a"))
+    if rows.empty:
+        needed = "both a time and a mean_current" if power_w is None else "a time"
+        raise InvalidInput(f"of: no sample of that step has {needed}")
+    watts = factor * rows.pop("value_a") if power_w is None else factor
+    rows = rows.assign(metric="energy", value=watts * rows["value"], unit="J", origin="modelled")
+    return Run(rows, factors)
 
 
 def _quantity(column: str) -> tuple[str, str] | None:

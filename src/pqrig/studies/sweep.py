@@ -46,7 +46,7 @@ class Case(Protocol):
 def sweep(
     cases: Sequence[Case],
     recorder: Recorder,
-    stopping: Stopping,
+    stopping: Stopping | Sequence[Stopping],
     progress: Progress | None = None,
     *,
     same_inputs_across: Collection[str] = (),
@@ -55,30 +55,32 @@ def sweep(
 
     So every case is spread over the whole run, and a drift in speed touches all alike. Cases
     that differ only in the labels `same_inputs_across` get the same random numbers, so that luck
-    with rejection sampling does not pass for a difference between them.
+    with rejection sampling does not pass for a difference between them. `stopping` is one rule for
+    all cases, or one for each.
     """
+    rules = [stopping] * len(cases) if isinstance(stopping, Stopping) else stopping
     streams = _streams(cases, same_inputs_across)
     earlier = recorder.run().samples
     tallies = [_tally_of(case, earlier) for case in cases]
     out_of_time = list(recorder.meta.get("out_of_time", []))
     order = random.Random(f"{recorder.seed} {len(earlier)}")
-    done = [1.0 if i in out_of_time else stopping.progress(t) for i, t in enumerate(tallies)]
+    done = [1.0 if i in out_of_time else rules[i].progress(t) for i, t in enumerate(tallies)]
     # The first round keeps the plan's order, which summaries then follow.
     queue = sorted((share, 0.0, i) for i, share in enumerate(done) if share < 1)
     while queue:
         index = heapq.heappop(queue)[-1]
-        case, tally = cases[index], tallies[index]
+        case, tally, rule = cases[index], tallies[index], rules[index]
         rng = random.Random(f"{recorder.seed} {streams[index]} {tally.taken}")
-        _take_block(case, tally, stopping.block_size(tally, case.largest_block), rng, recorder)
-        done[index] = stopping.progress(tally)
+        _take_block(case, tally, rule.block_size(tally, case.largest_block), rng, recorder)
+        done[index] = rule.progress(tally)
         if done[index] < 1:
             heapq.heappush(queue, (done[index], order.random(), index))
-        elif stopping.budget_s is not None and tally.taken < stopping.runs:
+        elif rule.budget_s is not None and tally.taken < rule.runs:
             out_of_time.append(index)  # the rows cannot tell a resumed run this
             recorder.note(out_of_time=out_of_time)
         if progress is not None:
             progress(int(_PROGRESS_STEPS * sum(done) / len(done)), _PROGRESS_STEPS)
-    _warn_of_missed_precision(cases, tallies, stopping)
+    _warn_of_missed_precision(cases, tallies, rules)
 
 
 def _streams(cases: Sequence[Case], ignored: Collection[str]) -> list[int]:
@@ -115,9 +117,9 @@ def _tally_of(case: Case, samples: pd.DataFrame) -> Tally:
 
 
 def _warn_of_missed_precision(
-    cases: Sequence[Case], tallies: Sequence[Tally], stopping: Stopping
+    cases: Sequence[Case], tallies: Sequence[Tally], rules: Sequence[Stopping]
 ) -> None:
-    for case, tally in zip(cases, tallies, strict=True):
+    for case, tally, stopping in zip(cases, tallies, rules, strict=True):
         if stopping.falls_short(tally):
             names = [name for name in case.labels if name not in ("device", "build")]
             why = "its cap" if tally.taken >= stopping.runs else "too many failures"

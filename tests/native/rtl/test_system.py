@@ -3,14 +3,11 @@
 import random
 import struct
 import subprocess
-from contextlib import closing
 
 import pytest
-from support import cbuild, needs
+from support import needs
 
-from pqrig.boards.build import image
-from pqrig.boards.child import ChildTransport
-from pqrig.boards.fpga import simulator
+from pqrig.boards.fpga import probe, simulator
 
 pytestmark = pytest.mark.slow
 
@@ -49,18 +46,8 @@ def output_of(tmp_path):
     needs.rtl()
 
     def run(program, size, sent=b""):
-        source, elf, binary = (tmp_path / f"program.{kind}" for kind in ("s", "elf", "bin"))
-        source.write_text(f"{PRELUDE}{program}\n1: lw a0, 0(s0)\nj 1b\n")
-        flags = ["-march=rv32imc_zicsr", "-mabi=ilp32", "-nostdlib", "-Wl,-N,-Ttext=0"]
-        cbuild.run("riscv64-unknown-elf-gcc", *flags, source, "-o", elf)
-        binary.write_bytes(image.flatten(image.read_elf(elf.read_bytes())[1]))
-        with closing(ChildTransport([simulator.program(), binary])) as line:
-            line.write(sent)
-            output = b""
-            for _ in range(400):  # 20 s of silence
-                if len(output := output + line.read()) >= size:
-                    break
-            return output + line.read()
+        (tmp_path / "program.s").write_text(f"{PRELUDE}{program}\n1: lw a0, 0(s0)\nj 1b\n")
+        return probe.output(tmp_path / "program.s", size, sent)
 
     return run
 
@@ -126,6 +113,12 @@ def test_a_device_that_stalls_the_dma_engine_loses_nothing(output_of):
     data = random.Random(1).randbytes(300)
     program = "dma 0x10001, 0x20000000, 300 << 3 | 3\ndma 0x10001, 0x20000000, 300 << 3 | 2"
     assert output_of(program, 300, data) == data
+
+
+def test_the_probe_times_a_whole_transform():
+    """One butterfly a cycle needs 1,024."""
+    needs.rtl()
+    assert 1024 < probe.transform_cycles() <= 1300
 
 
 def test_the_simulator_ends_with_its_input():

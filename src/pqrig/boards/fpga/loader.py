@@ -14,7 +14,7 @@ ACK, NAK = b"\x06", b"\x15"
 _TRIES = 3
 _PROBE_S = 4.0
 _DRAIN_S = 2.0  # the rest of the longest reply
-_UPLOAD_S = 60.0  # a simulated system may still be working through the whole image
+_UPLOAD_S = 20.0  # a simulated system may still be working through the whole image
 
 
 def encode(image: bytes) -> bytes:

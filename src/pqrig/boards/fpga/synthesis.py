@@ -63,6 +63,11 @@ def area(block: str, system: Design | None = None) -> Area:
     return Area(brams=brams, **{kind: round(total) for kind, total in totals.items()})
 
 
+def is_cached(block: str, system: Design) -> bool:
+    """Whether `area` would answer at once."""
+    return cache.place(_entry_name("area", block, system, _XILINX)).is_dir()
+
+
 def max_clock_hz(block: str) -> float:
     """After placing and routing on a Lattice ECP5, with a register on each of the block's ports."""
     report = json.loads((placed(block) / "timing.json").read_text())
@@ -101,17 +106,25 @@ def _cached(
     kind: str, block: str, system: Design, recipe: str, make: Callable[[Path], None]
 ) -> Path:
     check_name(block, system)
-    key = sources.digest(f"{system.hash} {recipe} {yosys_version()}")
 
     def fill(folder: Path) -> None:
-        # These tools are WebAssembly programs, which see the working directory but not all others.
-        (folder / "rtl").mkdir()
-        for path in [*system.files, *system.headers]:
-            shutil.copy(path, folder / "rtl")
+        _copy_sources(system, folder)
         make(folder)
         shutil.rmtree(folder / "rtl")
 
-    return cache.entry(f"{kind}-{block}-{key}", fill)
+    return cache.entry(_entry_name(kind, block, system, recipe), fill)
+
+
+def _copy_sources(system: Design, work: Path) -> None:
+    """These tools are WebAssembly programs, which see the working directory but not all others."""
+    (work / "rtl").mkdir()
+    for path in [*system.files, *system.headers]:
+        shutil.copy(path, work / "rtl")
+
+
+def _entry_name(kind: str, block: str, system: Design, recipe: str) -> str:
+    key = sources.digest(f"{system.hash} {recipe} {yosys_version()}")
+    return f"{kind}-{block}-{key}"
 
 
 def _registered(block: str, ports: str) -> str:
