@@ -44,9 +44,7 @@ def optimisations(
         raise Unsupported(f"names: only ML-KEM and ML-DSA have such builds, and not {others[0]}")
     if unknown := set(without) - set(BUILDS):
         raise InvalidInput(f"without: give any of {', '.join(BUILDS)}, not {min(unknown)!r}")
-    builds = {
-        name: switches for name, switches in BUILDS.items() if name in without or not switches
-    }
+    builds = {name: BUILDS[name] for name in BUILDS if name == "nothing" or name in without}
     stopping = Stopping.from_options(runs, None)
     with ExitStack() as stack:
         cases, setup = [], {}
