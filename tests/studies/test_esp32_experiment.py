@@ -10,7 +10,7 @@ from support.metered_board import MeteredBoard
 
 import pqrig
 
-WITHOUT_THE_EMULATOR = "skipped step optimisations: .*`emu` extra"
+WITHOUT_THE_EMULATOR = "skipped step (optimisations: .*`emu`|barrett: .*`fpga`) extra"
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_a_meters_energy_stands_beside_the_papers(tmp_path, no_emulator):
 
 
 def test_the_papers_figures_are_quoted_under_its_own_names_and_its_energy_modelled(no_emulator):
-    with pytest.warns(pqrig.Caution, match="`emu` extra"):
+    with pytest.warns(pqrig.Caution, match="`(emu|fpga)` extra"):
         run = pqrig.run_experiment("esp32")
     assert not [name for name in run.samples["subject"] if name.startswith("ML-")]
     energy = (1000 * run.tables["energy"].frame["energy (J)"]).round(2)

@@ -67,7 +67,7 @@ def test_operations_with_unequal_samples_add_up_by_their_means(path):
         ({"operations": {"S": []}}, "both.operations: S has none"),
         ({"operations": {}}, "both.operations: it is empty"),
         ({"supply_v": 3.3}, "either supply_v or power_w"),
-        ({"power_w": False}, "either supply_v or power_w"),
+        ({"power_w": False}, "supply_v: it is missing"),
         ({"power_w": 0}, "joules.power_w must be above zero"),
     ],
 )
@@ -93,9 +93,12 @@ def test_the_quoted_figures_agree_with_each_other(monkeypatch):
     slow_s, fast_s = table["time", "software"], table["time", "co-design"]
     assert (slow_s / fast_s).round(1).tolist() == table["speedup", "co-design"].tolist()
     assert (0.53 * fast_s).round(4).tolist() == table["energy", "co-design"].tolist()
-    designs = run.tables["designs"].frame
-    product = designs["luts (count)"] * designs["cycles"]
-    assert product.to_numpy() == pytest.approx(designs["lut_cycles (count)"].to_numpy(), rel=0.002)
+    luts, cycles, products = (
+        run.samples.query(f"metric == '{metric}' and step == 'paper_designs'")["value"].to_numpy()
+        for metric in ("luts", "cycles", "lut_cycles")
+    )
+    assert len(products) == 8
+    assert luts * cycles == pytest.approx(products, rel=0.002)
 
 
 @pytest.mark.slow

@@ -49,7 +49,9 @@ def energy_model(*, of: Run, supply_v: float | None = None, power_w: float | Non
     """Each sample's `time` times a fixed power, or times the supply and its `mean_current`."""
     given = {"supply_v": supply_v, "power_w": power_w}
     factors = {name: value for name, value in given.items() if value is not None}
-    if len(factors) != 1:
+    if not factors:
+        raise InvalidInput("supply_v: it is missing; give a number, or else power_w")
+    if len(factors) > 1:
         raise InvalidInput("give either supply_v or power_w")
     ((name, factor),) = factors.items()
     if not factor > 0:
