@@ -25,6 +25,8 @@ DISASSEMBLED = [
 
 # Integer division on x86, Arm and RISC-V, or a call to a library routine for it.
 DIVISION = re.compile(r"\t(i?div[bwlq]?|[su]div|(div|rem)u?w?)\s|\b__u?(div|mod|divmod)[sdt]i\d")
+# Instructions that take addresses from a vector register.
+GATHER = re.compile(r"\tvp?(gather|scatter)")
 
 
 def valgrind(build, family, leak):
@@ -34,10 +36,14 @@ def valgrind(build, family, leak):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def divisions(build, source):
+def instructions(pattern, build, source):
     objdump = cbuild.run(build.compiler, "-print-prog-name=objdump").strip()
     listing = cbuild.run(objdump, "-dr", "--no-show-raw-insn", build.compile(source))
-    return [f"{source.name}: {line}" for line in listing.splitlines() if DIVISION.search(line)]
+    return [f"{source.name}: {line}" for line in listing.splitlines() if pattern.search(line)]
+
+
+def divisions(build, source):
+    return instructions(DIVISION, build, source)
 
 
 @pytest.mark.parametrize("build", TAINTED, ids=str)
@@ -82,3 +88,26 @@ def test_the_disassembly_shows_the_division_that_only_os_emits(tmp_path):
     source = tmp_path / "leak.c"
     source.write_text("unsigned compress(unsigned t) { return (2 * t + 1664) / 3329 & 1; }")
     assert divisions(Build("gcc", ("-Os",)), source)
+
+
+@pytest.mark.parametrize("build", TAINTED, ids=str)
+@pytest.mark.parametrize("family", ["keccak", "mlkem", "saber", "mldsa"])
+def test_no_branch_or_index_of_an_avx512_step_depends_on_a_secret(family, build):
+    """The program also checks that it sees a deliberate branch and index."""
+    if not cbuild.cpu_has("avx512"):
+        pytest.skip("needs a CPU with AVX-512")
+    cbuild.run(build.program(HARNESS / "single_step.c", family))
+    assert [
+        line for path in build.sources(family) for line in instructions(GATHER, build, path)
+    ] == []
+
+
+def test_the_disassembly_shows_a_deliberate_gather(tmp_path):
+    if not cbuild.cpu_has("avx512"):
+        pytest.skip("needs a CPU with AVX-512")
+    source = tmp_path / "leak_avx512.c"
+    source.write_text(
+        "#include <immintrin.h>\n"
+        "__m512i look_up(__m512i secret, int *t) { return _mm512_i32gather_epi32(secret, t, 4); }"
+    )
+    assert instructions(GATHER, TAINTED[0], source)

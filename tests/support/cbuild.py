@@ -65,8 +65,6 @@ class Build:
         names = [
             name for name in _VECTOR_FLAGS if self.compiler in ("gcc", "clang") and cpu_has(name)
         ]
-        if "-DPQRIG_VALGRIND" in self.flags:  # Valgrind has no AVX-512
-            names = [name for name in names if name != "avx512"]
         return [name for name in names if any((NATIVE / family).glob(f"*/*_{name}.c"))]
 
     def sources(self, family):
@@ -91,9 +89,10 @@ class Build:
         The family comes from an archive, so `main` may include one of its files to reach the static
         functions, or replace one.
         """
-        backends = ",".join(
-            f"pqrig_{family}_{name}" for name in ["portable", *self.vectors(family)]
-        )
+        names = ["portable", *self.vectors(family)]
+        if main.stem.startswith("taint_"):  # Valgrind has no AVX-512
+            names = [name for name in names if name != "avx512"]
+        backends = ",".join(f"pqrig_{family}_{name}" for name in names)
         defines = [f"-DFAMILY={family}", f"-DFAMILY_{family}", f"-DBACKENDS={{{backends}}}"]
         defines += [f"-DWITH_{name.upper()}" for name in self.vectors(family)]
         objects = [self.compile(source) for source in self.sources(family)]
