@@ -77,6 +77,16 @@ def test_falcon_has_one_polynomial_so_structured_never_cuts_it():
         Road("Falcon-512", "structured", limit="c-v2x-basic")
 
 
+def test_a_falcon_signature_past_the_padded_length_is_made_again(monkeypatch):
+    road = Road("Falcon-1024", "structured")
+    too_long, real = [bytes(1281)], road.randomness.sign
+    monkeypatch.setattr(
+        road.randomness, "sign", lambda *job: too_long.pop() if too_long else real(*job)
+    )
+    assert payloads(road.hear(road.frames(PAPERS_PAYLOAD))) == [PAPERS_PAYLOAD]
+    assert not too_long
+
+
 @pytest.mark.parametrize("split", SPLITS)
 def test_the_signature_is_the_standards_own(split):
     road = Road("ML-DSA-65", split)

@@ -31,7 +31,7 @@ def test_at_ten_percent_loss_coded_delivers_94_percent_and_naive_about_81(lossy)
     delivery = means(lossy, "delivery")
     assert 0.94 <= delivery["coded"] <= 0.98
     assert delivery["naive"] == pytest.approx(0.81, abs=0.03)  # collisions take about a point
-    chances = lossy.samples.query("metric == 'overall_delivery'")["chances"]
+    chances = lossy.samples.query("metric == 'overall_delivery' and sample == 0")["chances"]
     assert chances.tolist() == pytest.approx([5 * 4 * 200] * 2, rel=0.01)
     assert (means(lossy, "overall_delivery") < delivery).all()
     assert set(lossy.samples["origin"]) == {"modelled"}
@@ -67,7 +67,7 @@ def test_the_channel_gives_out_for_ml_dsa_and_not_for_ecdsa():
 
 def test_only_receivers_in_range_count():
     run = simulate(vehicles=10, area_m=[300, 1500], signature="Falcon-512")
-    chances = run.samples.query("metric == 'overall_delivery'").set_index("area_m")["chances"]
+    chances = run.samples.query("metric == 'overall_delivery'").groupby("area_m").size()
     assert 0 < chances[1500] < chances[300] / 2
     assert means(run, "delivery", "area_m").min() > 0.9
 
@@ -75,7 +75,7 @@ def test_only_receivers_in_range_count():
 def test_what_cannot_be_measured_has_a_status():
     rows = simulate(loss=1, duration_s=0.5).samples.set_index("metric")
     assert rows.loc["delivery", "status"] == "no certificate"
-    assert rows.loc["overall_delivery", "value"] == 0
+    assert set(rows.loc["overall_delivery", "value"]) == {0}
     assert set(rows.loc["first_trust", "status"]) == {"never trusted"}
 
 

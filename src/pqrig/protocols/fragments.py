@@ -13,7 +13,7 @@ import hashlib
 import itertools
 import struct
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -80,8 +80,9 @@ class Fragment(NamedTuple):
         is_counted = 0 < needed <= sent <= needed + MAX_PARITY and position < sent
         if zero or not is_counted or (len(frame) - HEADER_BYTES - 1) * needed >= MAX_OBJECT_BYTES:
             raise ProtocolError(Reason.MALFORMED, "a frame's header does not fit the frame")
-        label = Label(kind, scheme, name, total_bytes, needed, sent)
-        return cls(label, position, frame[HEADER_BYTES:])
+        # Each takes a third of its constructor's time.
+        label = tuple.__new__(Label, (kind, scheme, name, total_bytes, needed, sent))
+        return tuple.__new__(cls, (label, position, frame[HEADER_BYTES:]))
 
 
 def split(kind: int, scheme: int, data: bytes, frame_limit: int, parity: int = 0) -> list[bytes]:
@@ -183,8 +184,12 @@ class Reassembler:
             return None
         if len(slot.candidates) > label.needed + 1:
             del slot.candidates[next(i for i in slot.candidates if i != position)]
-        choices = _choices(slot.candidates, fragment)
-        for shards in itertools.islice(choices, _TRIALS - slot.trials):
+        choices: Iterable[dict[int, bytes]]
+        if sum(map(len, slot.candidates.values())) == label.needed:  # the usual case: no rivals
+            choices = [{index: shards[0] for index, shards in slot.candidates.items()}]
+        else:
+            choices = itertools.islice(_choices(slot.candidates, fragment), _TRIALS - slot.trials)
+        for shards in choices:
             slot.trials += 1
             data = join(shards, label)
             if object_id(data) == label.id:

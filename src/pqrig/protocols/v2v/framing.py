@@ -15,6 +15,8 @@ from pqrig.schemes.signatures import SignatureScheme
 FRAME_LIMITS = {"wave": 2000, "c-v2x": 12_000, "c-v2x-basic": 400}
 SPLITS = tuple(each.name.lower() for each in Split)
 _LEAST_LIMIT = 128
+# Falcon's padded lengths. Its longest signatures are so rare that it is better to sign again.
+_FALCON_BYTES = {"Falcon-512": 666, "Falcon-1024": 1280}
 
 
 def frame_limit_of(given: int | str) -> int:
@@ -63,7 +65,8 @@ class Cutter:
     """Makes the fragments of one scheme's messages, with payloads of one length.
 
     It raises unless the longest such message fits, so that no sender fails by chance later.
-    `carrier_bytes` is, in hybrid mode, the length of the ECDSA certificate.
+    `carrier_bytes` is, in hybrid mode, the length of the ECDSA certificate. No signature may be
+    longer than `signature_bytes`.
     """
 
     def __init__(
@@ -77,7 +80,8 @@ class Cutter:
         else:
             self._room = dot2.unsecured_room(framing.frame_limit)
         longest = message.MAX_HEAD_BYTES + (0 if carrier_bytes else payload_bytes)
-        self._longest = longest, scheme.sizes.signature
+        self.signature_bytes = _FALCON_BYTES.get(scheme.name, scheme.sizes.signature)
+        self._longest = longest, self.signature_bytes
         if cause := self._misfit(*self._longest):
             raise InvalidInput(
                 f"{'hybrid ' * bool(carrier_bytes)}{scheme.name} with the"

@@ -13,6 +13,7 @@ from pqrig.protocols.v2v import dot2_certificates, message
 from pqrig.protocols.v2v.dot2 import Signed
 from pqrig.protocols.v2v.dot2_signatures import SCHEME as ECDSA
 from pqrig.protocols.v2v.early import EarlyVerifier
+from pqrig.schemes import piecewise
 from pqrig.schemes.signatures import VerifyingKey
 
 KEYS = 256
@@ -23,6 +24,8 @@ class Known:
     """`early` is the work done so far on this signer's latest structured message."""
 
     identity: PublicIdentity
+    scheme: str
+    layout: piecewise.Layout | None
     early: EarlyVerifier | None = None
 
 
@@ -38,7 +41,8 @@ class PostQuantumKeys:
             complaint = f"a certificate is for {certificate.algorithm}, which is of no use here"
             raise ProtocolError(Reason.SUITE, complaint)
         identity = self._trust.accept_chain((certificate,), Role.VEHICLE, now_ns)
-        self._known[certificate.id] = Known(identity)
+        layout = piecewise.layout(certificate.algorithm)
+        self._known[certificate.id] = Known(identity, certificate.algorithm, layout)
         if len(self._known) > KEYS:
             self._known.popitem(last=False)
 

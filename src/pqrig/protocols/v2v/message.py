@@ -51,7 +51,7 @@ def length(data: bytes, is_hybrid: bool) -> int:
     """Of the message with which this data claims to start."""
     if len(data) < _FIXED.size:
         return len(data)
-    *_, payload_bytes, count = _FIXED.unpack_from(data)
+    _, _, _, payload_bytes, count = _FIXED.unpack_from(data)
     total: int = _FIXED.size + count * ID_BYTES + (0 if is_hybrid else payload_bytes)
     return total
 
@@ -68,4 +68,5 @@ def read(data: bytes, carried: bytes | None) -> Unverified:
     if count > MAX_WANTED or not len(carried) == payload_bytes <= MAX_PAYLOAD_BYTES:
         raise ProtocolError(Reason.MALFORMED, "a message's head does not fit the message")
     signed = SIGNED_PREFIX + data[:head_bytes] + carried
-    return Unverified(signer, time_us, data[_FIXED.size : head_bytes], carried, signed, data[end:])
+    fields = signer, time_us, data[_FIXED.size : head_bytes], carried, signed, data[end:]
+    return tuple.__new__(Unverified, fields)  # a third of the constructor's time

@@ -195,14 +195,12 @@ class Receiver:
 
     def _work_early(self, fragment: Fragment, carried: bytes | None) -> None:
         content = message.read(fragment.shard, carried)
-        if (known := self._keys.get(content.signer)) is None:
+        if (known := self._keys.get(content.signer)) is None or known.layout is None:
             return
         if known.early is None or known.early.label != fragment.label:
-            key = known.identity.key
-            layout, state = piecewise.layout(key.scheme.name), piecewise.start(key)
-            if layout is None or state is None:
+            if (state := piecewise.start(known.identity.key)) is None:
                 return
-            known.early = EarlyVerifier(state, layout, fragment.label, content.signed)
+            known.early = EarlyVerifier(state, known.layout, fragment.label, content.signed)
         known.early.add(fragment.position, content.rest)
 
     def _take_certificate(self, data: bytes, peer: Peer, now_ns: int) -> None:

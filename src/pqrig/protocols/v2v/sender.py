@@ -99,8 +99,11 @@ class Sender:
             assert classical
             return _carried(payload, classical, time_us, is_turn, [b""]), []
         head = message.head(self.id, time_us, self._counter, len(payload), wanted)
-        signature = self._randomness.sign(identity.key, message.SIGNED_PREFIX + head + payload)
-        cutter = self._cutters[len(payload)]
+        cutter, signed = self._cutters[len(payload)], message.SIGNED_PREFIX + head + payload
+        while (
+            len(signature := self._randomness.sign(identity.key, signed)) > cutter.signature_bytes
+        ):
+            pass
         if classical:
             frames = _carried(payload, classical, time_us, is_turn, cutter.cut(head, signature))
         else:

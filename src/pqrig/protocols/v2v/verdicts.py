@@ -6,7 +6,6 @@ from pqrig.errors import InvalidSignature
 from pqrig.protocols.v2v import splits
 from pqrig.protocols.v2v.keyring import Known
 from pqrig.protocols.v2v.message import Unverified
-from pqrig.schemes import piecewise
 from pqrig.schemes.signatures import VerifyingKey
 
 _LEAST_BATCH = 8  # below it, setting a batch up costs more than it saves
@@ -20,13 +19,13 @@ def verdicts(jobs: Sequence[tuple[Known, Unverified, bool]]) -> list[bool]:
     by_scheme: dict[str, list[_Check]] = {}
     for index, (known, content, is_structured) in enumerate(jobs):
         key, signature = known.identity.key, content.rest
-        if is_structured and (layout := piecewise.layout(key.scheme.name)):
+        if is_structured and known.layout:
             verdict = known.early.verdict(content.signed, signature) if known.early else None
             if verdict is not None:
                 results[index], known.early = verdict, None
                 continue
-            signature = splits.standard_order(signature, layout)
-        by_scheme.setdefault(key.scheme.name, []).append((index, key, signature, content.signed))
+            signature = splits.standard_order(signature, known.layout)
+        by_scheme.setdefault(known.scheme, []).append((index, key, signature, content.signed))
     for checks in by_scheme.values():
         if len(checks) >= _LEAST_BATCH:
             indices, keys, signatures, messages = zip(*checks, strict=True)

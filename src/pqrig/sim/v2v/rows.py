@@ -36,11 +36,8 @@ def _rows(score: Score, seed: int) -> Iterator[Row]:
     rng = random.Random(seed)
     lack = "no certificate" if score.chances else "none in range"
     held = score.chances_with_certificate
-    yield _row(
-        "delivery", _share(score.in_time_with_certificate, held, lack), "ratio", chances=held
-    )
-    overall = _share(score.in_time, score.chances, lack)
-    yield _row("overall_delivery", overall, "ratio", chances=score.chances)
+    yield from _outcomes("delivery", score.in_time_with_certificate, held, lack)
+    yield from _outcomes("overall_delivery", score.in_time, score.chances, lack)
     latencies = [each / SECOND_NS for each in _sampled(score.latencies_ns, rng)]
     yield from _series("latency", latencies or ["none verified"], "s")
     waits = [score.trusted_ns.get(pair) for pair in _sampled(list(score.met_ns), rng)]
@@ -50,6 +47,14 @@ def _rows(score: Score, seed: int) -> Iterator[Row]:
     yield _row("wire_bytes", _share(score.wire_bytes, score.messages, "none sent"), "B")
     yield from _series("channel_load", score.channel_loads, "ratio")
     yield _row("cpu_load", score.cpu_load, "ratio")
+
+
+def _outcomes(metric: str, successes: int, chances: int, otherwise: str) -> Iterator[Row]:
+    """A 1 or a 0 for each chance. Too many are sampled in proportion, which keeps their mean."""
+    count = min(chances, MAX_ROWS)
+    ones = round(successes * count / chances) if chances else 0
+    values: list[float | str] = [*[1] * ones, *[0] * (count - ones)] or [otherwise]
+    return (row | {"chances": chances} for row in _series(metric, values, "ratio"))
 
 
 def _share(part: int, whole: int, otherwise: str) -> float | str:
