@@ -57,7 +57,8 @@ def test_asking_brings_trust_sooner_than_the_certificates_cycle():
 
 
 def test_the_channel_gives_out_for_ml_dsa_and_not_for_ecdsa():
-    run = simulate(signature="ML-DSA-44,ECDSA-P256", vehicles=50, receivers=1, duration_s=1)
+    with pytest.warns(pqrig.Caution, match="in 1 of 2 simulations.*read overall_delivery"):
+        run = simulate(signature="ML-DSA-44,ECDSA-P256", vehicles=50, receivers=1, duration_s=1)
     overall, load = (means(run, name, "subject") for name in ("overall_delivery", "channel_load"))
     assert overall["ML-DSA-44"] < 0.1
     assert load["ML-DSA-44"] > 0.9
@@ -73,7 +74,8 @@ def test_only_receivers_in_range_count():
 
 
 def test_what_cannot_be_measured_has_a_status():
-    rows = simulate(loss=1, duration_s=0.5).samples.set_index("metric")
+    with pytest.warns(pqrig.Caution):
+        rows = simulate(loss=1, duration_s=0.5).samples.set_index("metric")
     assert rows.loc["delivery", "status"] == "no certificate"
     assert set(rows.loc["overall_delivery", "value"]) == {0}
     assert set(rows.loc["first_trust", "status"]) == {"never trusted"}
@@ -96,6 +98,7 @@ def test_a_seed_fixes_the_table_and_pseudonym_changes_cost_little(options):
     assert means(first, "overall_delivery")["coded"] > 0.85
 
 
+@pytest.mark.filterwarnings("ignore::pqrig.Caution")
 def test_options_without_effect_do_not_multiply_the_cases():
     run = simulate(
         signature=["ecdsa-p256", "ML-DSA-44"],
@@ -183,9 +186,12 @@ def test_the_hosts_timings_have_a_row_for_each_case_and_operation(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::pqrig.Caution")
 def test_the_experiment_sets_the_papers_tables_beside_ours():
     needs.extra("pycrate_asn1dir", name="v2x")
-    experiment = pqrig.run_experiment("v2v", quick=True, seed=1)
+    few = {"density.vehicles": 3, "density.split": "coded", "loss.signature": "Falcon-512"}
+    experiment = pqrig.run_experiment("v2v", quick=True, seed=1, settings=few)
     text = str(experiment)
-    for expected in ("Table 3", "Table 4", "Table 5", "quoted", "measured", "modelled", "38.9"):
+    assert "no rows" not in text
+    for expected in ("Table 3", "Table 4", "Table 5", "quoted", "measured", "modelled", "38,900"):
         assert expected in text

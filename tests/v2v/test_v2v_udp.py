@@ -207,6 +207,8 @@ def test_a_wrong_certificate_file_is_named(tmp_path, sink):
     shutil.copy("ca.cert", tmp_path / "ca.oer")
     with pytest.raises(pqrig.InvalidKey, match=r"ca\.oer is no IEEE 1609\.2 certificate"):
         v2v.listen(trust=tmp_path / "ca.oer")
+    with pytest.raises(pqrig.InvalidInput, match="not a vehicle's"):
+        v2v.listen(trust="old.oer")
 
 
 def test_the_two_commands_talk():

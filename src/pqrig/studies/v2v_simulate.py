@@ -1,5 +1,6 @@
 """The V2V simulation as a study: options in, a run out."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import fields, replace
@@ -7,10 +8,11 @@ from functools import partial
 from typing import Any
 
 from pqrig.channel.configure import listed
-from pqrig.errors import InvalidInput
+from pqrig.errors import Caution, InvalidInput
 from pqrig.paths import as_path
 from pqrig.protocols.v2v.dot2_signatures import SCHEME as ECDSA
 from pqrig.protocols.v2v.framing import Framing, frame_limit_of
+from pqrig.results import table
 from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.schemes import registry
@@ -88,7 +90,7 @@ def simulate_v2v(
         if (count := len(scenarios) * seeds) > 1:
             raise InvalidInput(f"a pcap file holds one simulation, and these options make {count}")
         study = replace(study, simulate=partial(rows.simulate, capture=as_path(pcap).absolute()))
-    return sim_study.record(
+    run = sim_study.record(
         study,
         scenarios,
         costs={traffic.VEHICLE: costs},
@@ -101,6 +103,27 @@ def simulate_v2v(
         seed=seed,
         progress=progress,
     )
+    _warn_of_few_certificates(run)
+    return run
+
+
+def _warn_of_few_certificates(run: Run) -> None:
+    """The few senders whose certificates cross a full channel may well be heard perfectly."""
+    samples = run.samples
+    case = table.case_columns(samples, run.annotations)
+    held, every = (
+        samples[samples["metric"] == metric]
+        .groupby([*case, table.BLOCK], sort=False, dropna=False)["chances"]
+        .first()
+        .to_numpy(float)
+        for metric in ("delivery", "overall_delivery")
+    )
+    if count := int((held < every / 4).sum()):
+        message = (
+            f"in {count} of {len(every)} simulations, receivers held the certificate for under a"
+            " quarter of the messages, and delivery counts only those: read overall_delivery"
+        )
+        warnings.warn(message, Caution, stacklevel=3)
 
 
 def frame_limits_of(given: Limits) -> list[int]:

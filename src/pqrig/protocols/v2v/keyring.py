@@ -59,7 +59,7 @@ _Entry = tuple[dot2_certificates.Certificate, VerifyingKey]
 
 
 class ClassicalKeys:
-    """IEEE 1609.2 certificates that one of `authorities` has issued directly."""
+    """IEEE 1609.2 certificates that one of `authorities`, which are roots, has issued directly."""
 
     def __init__(
         self, authorities: Iterable[dot2_certificates.Certificate], schemes: SchemeLookup
@@ -68,8 +68,11 @@ class ClassicalKeys:
         self._known: OrderedDict[bytes, _Entry] = OrderedDict()
         self._authorities: dict[bytes | None, _Entry] = {}
         for each in authorities:
-            if each.public_key is None:
-                raise InvalidInput("an IEEE 1609.2 authority needs an explicit key on P-256")
+            if each.public_key is None or each.issuer is not None:
+                raise InvalidInput(
+                    f"the IEEE 1609.2 certificate {each.id.hex()} is no root with a key on P-256:"
+                    " trust the authority's, not a vehicle's"
+                )
             self._authorities[each.id] = each, self._scheme.load_public_key(each.public_key)
 
     def __contains__(self, signer: bytes) -> bool:
