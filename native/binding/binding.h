@@ -20,6 +20,10 @@ const pqrig_signer *pqrig_find_signer(const char *name, const char *backend);
 pqrig_sizes pqrig_kem_sizes(const pqrig_kem *kem);
 pqrig_sizes pqrig_signer_sizes(const pqrig_signer *signer);
 
+/* For timing the Keccak of an ML-KEM descriptor's backend: permutes 1 <= busy <= ways states. */
+unsigned pqrig_keccak_ways(const pqrig_kem *mlkem);
+void pqrig_keccak_repeat(const pqrig_kem *mlkem, unsigned busy, size_t times);
+
 /* Aligned memory for a loaded key, or NULL. Freeing a secret one wipes it. */
 void *pqrig_key_new(size_t bytes, int is_secret);
 void pqrig_key_free(void *key);

@@ -6,6 +6,7 @@
 #include "common/bytes.h"
 #include "common/secret.h"
 #include "mldsa/piecewise.h"
+#include "mlkem/host/backend.h"
 
 static _Thread_local PQRIG_ALIGNED uint8_t work[PQRIG_HOST_WORK_BYTES];
 
@@ -59,6 +60,26 @@ int pqrig_fields_below(const uint8_t *packed, size_t bytes, unsigned bits, unsig
         carries |= (word + addend) ^ word ^ addend;
     }
     return (carries & ones << bits) == 0;
+}
+
+unsigned pqrig_keccak_ways(const pqrig_kem *mlkem) {
+    const pqrig_mlkem_backend *backend = mlkem->kernels;
+    return mlkem->kernels == &pqrig_mlkem_portable_kernels ? 1 : backend->keccak->ways;
+}
+
+void pqrig_keccak_repeat(const pqrig_kem *mlkem, unsigned busy, size_t times) {
+    _Alignas(64) uint64_t storage[PQRIG_MAX_WAYS][PQRIG_STATE_WORDS] = {{0}};
+    uint64_t *states[PQRIG_MAX_WAYS];
+    for (size_t way = 0; way < PQRIG_MAX_WAYS; way++) {
+        states[way] = storage[way];
+    }
+    while (times-- > 0) {
+        if (busy == 1) {
+            ((const pqrig_mlkem_kernels *)mlkem->kernels)->permute(states[0]);
+        } else {
+            ((const pqrig_mlkem_backend *)mlkem->kernels)->keccak->permute_ways(states, busy);
+        }
+    }
 }
 
 pqrig_sizes pqrig_kem_sizes(const pqrig_kem *kem) {

@@ -62,6 +62,7 @@ if TYPE_CHECKING:
     from pqrig.studies.v2v_bench import bench_v2v
     from pqrig.studies.v2v_plot import plot_v2v
     from pqrig.studies.v2v_simulate import simulate_v2v
+    from pqrig.studies.peers import peers
     from pqrig.studies.v2x_plot import plot_v2x
     from pqrig.studies.v2x_simulate import simulate_v2x
     from pqrig.traces.meters.connect import open_meter
@@ -129,6 +130,7 @@ __all__ = [
     "nbiot",
     "open_board",
     "open_meter",
+    "peers",
     "plot_nbiot",
     "plot_v2v",
     "plot_v2x",
@@ -178,6 +180,7 @@ _LAZY = {
     "studies.v2v_bench": ("bench_v2v",),
     "studies.v2v_plot": ("plot_v2v",),
     "studies.v2v_simulate": ("simulate_v2v",),
+    "studies.peers": ("peers",),
     "studies.v2x_plot": ("plot_v2x",),
     "studies.v2x_simulate": ("simulate_v2x",),
     "traces.meters.connect": ("open_meter",),

@@ -37,6 +37,12 @@ from pqrig.cli._wiring import wiring_options
     help="The length of each signed message.",
 )
 @click.option(
+    "--batch",
+    type=CommaList(int),
+    metavar="N,...",
+    help="Measure the batch calls with this many items. Each row is then a time per item.",
+)
+@click.option(
     "--board",
     metavar="B",
     help="Measure on this board: a port such as /dev/ttyUSB0, or one that needs no hardware,"

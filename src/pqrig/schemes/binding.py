@@ -6,6 +6,8 @@ writable array that is measured here too.
 """
 
 import importlib
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NewType
 
 from pqrig.errors import Error, InvalidInput, InvalidKey, InvalidSignature, Unavailable
@@ -61,6 +63,12 @@ def build() -> dict[str, str]:
 def fields_below(packed: bytes, bits: int, modulus: int, is_big_endian: bool = False) -> bool:
     """Whether every packed field of 3, 4, 12 or 14 bits is below the modulus."""
     return bool(_lib.pqrig_fields_below(packed, len(packed), bits, modulus, is_big_endian))
+
+
+def keccak_of(backend: str) -> tuple[int, Callable[[int, int], None]]:
+    """A usable backend's ways, and a function that permutes so many states so many times."""
+    descriptor = _lib.pqrig_find_kem(b"ML-KEM-512", backend.encode())
+    return _lib.pqrig_keccak_ways(descriptor), partial(_lib.pqrig_keccak_repeat, descriptor)
 
 
 def _misuse() -> Error:

@@ -13,6 +13,7 @@ from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.studies import bench_board, host_case
+from pqrig.studies.batch_workloads import has_batch_call
 from pqrig.studies.bench_energy import EnergyOptions, require_hardware
 from pqrig.studies.bench_plan import Plan
 from pqrig.studies.modelled_energy import EnergyModel, parameters_of, setup_of, with_model
@@ -32,6 +33,7 @@ def bench(
     operation: str | Iterable[str] | None = None,
     keys: str | Iterable[str] | None = None,
     message_bytes: int | Iterable[int] = 32,
+    batch: int | Iterable[int] | None = None,
     board: Board | StrPath | None = None,
     profile: str | Iterable[str] | None = None,
     baud: int | None = None,
@@ -62,7 +64,8 @@ def bench(
     With no names, it measures ML-KEM, Saber and ML-DSA. `backend` may be "all". Each case gets
     `runs` samples or, with a `precision` such as "2%", as many as fix its mean that well. With
     neither it gets 1,000, or fewer if they would take over a second. `out` is a directory to
-    record in, and `progress` is called with (done, total).
+    record in, and `progress` is called with (done, total). With `batch`, it measures the batch
+    calls with that many items, and each row is a time per item.
 
     `board` is an open `Board`, or what `open_board` takes. There each case gets 30 samples by
     default, in each `profile`: "fast" (the default), "small" or both. On "rtl", which is slow and
@@ -76,7 +79,14 @@ def bench(
     energy = EnergyOptions(**{field.name: given[field.name] for field in fields(EnergyOptions)})
     draw = energy.draw
     plan = Plan.from_options(
-        names, backend, operation, keys, message_bytes, profile, is_on_board=board is not None
+        names,
+        backend,
+        operation,
+        keys,
+        message_bytes,
+        profile,
+        is_on_board=board is not None,
+        batch=batch,
     )
     is_default = runs is None and precision is None
     if board is not None and is_default:
@@ -119,9 +129,11 @@ def _bench_host(
 ) -> Run:
     schemes, skipped = plan.host_schemes()
     cases = [
-        host_case.HostCase(workload, *variant)
-        for workload in map(Workload, schemes)
-        for variant in plan.variants(workload.scheme)
+        host_case.HostCase(workload, operation, keys, message_bytes, batch)
+        for workload in (Workload(scheme, max(plan.batches, default=0)) for scheme in schemes)
+        for operation, keys, message_bytes in plan.variants(workload.scheme)
+        for batch in plan.batches or [0]
+        if not batch or has_batch_call(workload.scheme, operation, keys)
     ]
     if not cases:
         raise plan.nothing_to_do()
@@ -130,7 +142,11 @@ def _bench_host(
         out,
         plan={"study": "bench", **asdict(plan), **asdict(stopping)},
         setup={"builds": builds, **setup_of(model)},
-        parameters={**host_case.PARAMETERS, **parameters_of(model)},
+        parameters={
+            **host_case.PARAMETERS,
+            **({"batch": int} if plan.batches else {}),
+            **parameters_of(model),
+        },
         annotations=ANNOTATIONS,
         seed=seed,
         resume=resume,

@@ -17,6 +17,8 @@ KEYS = ("fresh", "loaded")
 PROFILES = ("fast", "small")
 OPERATIONS = tuple(dict.fromkeys(KEM_OPERATIONS + SIGNATURE_OPERATIONS))
 MAX_MESSAGE_BYTES = 2**24
+MAX_BATCH = 100_000
+_MAX_BATCH_MESSAGE_BYTES = 2**28
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Plan:
     keys: list[str]
     message_bytes: list[int]
     profiles: list[str]  # empty on the host
+    batches: list[int]  # empty for single calls
 
     @classmethod
     def from_options(
@@ -41,12 +44,19 @@ class Plan:
         profile: str | Iterable[str] | None = None,
         *,
         is_on_board: bool = False,
+        batch: int | Iterable[int] | None = None,
     ) -> "Plan":
         patterns = [name for each in names for name in _words(each, "names")] or DEFAULT_NAMES
         sizes = [
             whole_number(size, "message_bytes", least=0, most=MAX_MESSAGE_BYTES)
             for size in _several(message_bytes, "message_bytes")
         ]
+        counts = [] if batch is None else _several(batch, "batch")
+        batches = [whole_number(count, "batch", least=1, most=MAX_BATCH) for count in counts]
+        if batches and is_on_board:
+            raise InvalidInput("a board runs one operation at a time: leave out --batch")
+        if max(batches, default=0) * max(sizes) > _MAX_BATCH_MESSAGE_BYTES:
+            raise InvalidInput("the messages of one batch must come to at most 256 MiB")
         usual_keys = ["fresh"] if is_on_board else KEYS
         modes = _choices(usual_keys if keys is None else keys, "keys", KEYS)
         profiles = []
@@ -65,10 +75,12 @@ class Plan:
             keys=modes,
             message_bytes=list(dict.fromkeys(sizes)),
             profiles=profiles,
+            batches=list(dict.fromkeys(batches)),
         )
 
     def nothing_to_do(self) -> InvalidInput:
-        return InvalidInput(f"{', '.join(self.names)} cannot {' or '.join(self.operations)}")
+        how = f" in batches with {' or '.join(self.keys)} keys" if self.batches else ""
+        return InvalidInput(f"{', '.join(self.names)} cannot {' or '.join(self.operations)}{how}")
 
     def variants(self, scheme: Kem | SignatureScheme) -> Iterator[tuple[str, str, int | None]]:
         """The operation, keys and message size of each case of a scheme."""

@@ -13,6 +13,7 @@ from typing import Any
 from pqrig.results import provenance
 from pqrig.schemes import binding
 from pqrig.schemes.providers import native
+from pqrig.studies.batch_workloads import BatchWorkload
 from pqrig.studies.sweep import Observation
 from pqrig.studies.workloads import Call, Workload
 
@@ -26,14 +27,20 @@ _DISTRIBUTIONS = {"pqclean": "pqcrypto"}
 
 
 class HostCase:
-    """One operation of one scheme, with fresh or loaded keys."""
+    """One operation of one scheme, with fresh or loaded keys. A batch gives its time per item."""
 
     largest_block = 10
 
     def __init__(
-        self, workload: Workload, operation: str, keys: str, message_bytes: int | None
+        self,
+        workload: Workload,
+        operation: str,
+        keys: str,
+        message_bytes: int | None,
+        batch: int | None = None,
     ) -> None:
-        self._workload = workload
+        self._workload = BatchWorkload(workload, batch) if batch else workload
+        self._items = batch or 1
         self._is_slow: bool | None = None
         self.labels: dict[str, Any] = {
             "subject": workload.scheme.name,
@@ -44,6 +51,7 @@ class HostCase:
             "build": build_of(workload.scheme.backend),
             "keys": keys,
             "message_bytes": message_bytes,
+            **({"batch": batch} if batch else {}),
         }
 
     def take(self, count: int, rng: random.Random) -> Iterator[Observation]:
@@ -53,7 +61,7 @@ class HostCase:
                 outcomes = self._burst(size, rng)
             except Exception as error:  # its keys or inputs could not be made
                 outcomes = [error] * size
-            yield from map(_observation, outcomes)
+            yield from (_observation(outcome, self._items) for outcome in outcomes)
             count -= size
 
     def _burst(self, size: int, rng: random.Random) -> list[float | Exception]:
@@ -106,10 +114,10 @@ def _checked(call: Call, seconds: float, result: object) -> float | Exception:
     return seconds
 
 
-def _observation(outcome: float | Exception) -> Observation:
+def _observation(outcome: float | Exception, items: int) -> Observation:
     if isinstance(outcome, Exception):
         return [{**_TIME, "status": f"{type(outcome).__name__}: {outcome}"}]
-    return [{**_TIME, "value": outcome}]
+    return [{**_TIME, "value": outcome / items}]
 
 
 def timer_overhead_s() -> float:

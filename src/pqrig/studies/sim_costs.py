@@ -205,6 +205,7 @@ def _timings(run: Run, name: str, work: Work) -> pd.DataFrame:
     """The rows of the one case that times this work, or none.
 
     A board keeps no key between calls, so its figure for fresh keys serves for loaded ones too.
+    A node does one operation at a time, so the time per item of a batch is not its cost.
     """
     rows = run.samples
     rows = rows[
@@ -213,6 +214,8 @@ def _timings(run: Run, name: str, work: Work) -> pd.DataFrame:
         & (rows["status"] == table.OK)
         & rows["metric"].isin(_COUNTERS)
     ]
+    if "batch" in rows:
+        rows = rows[rows["batch"].isna()]
     if "keys" in rows:
         is_wanted = rows["keys"] == work.keys
         rows = rows[is_wanted if is_wanted.any() else rows["keys"] != LOADED]

@@ -40,14 +40,15 @@ class KeyPair:
 class Workload:
     """Makes the calls of one scheme. Its cases share a pool of keys, as some take long to make."""
 
-    def __init__(self, scheme: Kem | SignatureScheme) -> None:
+    def __init__(self, scheme: Kem | SignatureScheme, batch: int = 0) -> None:
         self.scheme: Any = scheme
+        self._pool_keys = max(_POOL_KEYS, batch)
 
     @functools.cached_property
     def pool(self) -> list[KeyPair]:
         deadline_s = time.perf_counter() + _POOL_BUDGET_S
         pool: list[KeyPair] = []
-        while len(pool) < 2 or (len(pool) < _POOL_KEYS and time.perf_counter() < deadline_s):
+        while len(pool) < 2 or (len(pool) < self._pool_keys and time.perf_counter() < deadline_s):
             pool.append(KeyPair(self.scheme, *self._generate()))
         return pool
 
@@ -60,7 +61,7 @@ class Workload:
         key, the CPU would learn the branches of its rejection sampling.
         """
         if operation == "keygen":
-            return lambda: Call(self._generate, (), self._check_keys)
+            return lambda: Call(self._generate, (), self.check_keys)
         makers: Mapping[str, Callable[[KeyPair, bool, bytes], Call]] = {
             "encaps": self._encaps,
             "decaps": self._decaps,
@@ -75,7 +76,7 @@ class Workload:
         private = self.scheme.generate()
         return private.public_key.to_bytes(), private.to_bytes()
 
-    def _check_keys(self, encodings: tuple[bytes, bytes]) -> None:
+    def check_keys(self, encodings: tuple[bytes, bytes]) -> None:
         keys = KeyPair(self.scheme, *encodings)
         call = (self._encaps if isinstance(self.scheme, Kem) else self._sign)(keys, False, b"check")
         call.check(call.function(*call.arguments))
@@ -85,7 +86,7 @@ class Workload:
         return Call(
             (lambda: load(data).encapsulate()) if is_fresh else keys.public.encapsulate,
             (),
-            lambda sent: _check_secrets(sent.secret, keys.private.decapsulate(sent.ciphertext)),
+            lambda sent: check_secrets(sent.secret, keys.private.decapsulate(sent.ciphertext)),
         )
 
     def _decaps(self, keys: KeyPair, is_fresh: bool, _message: bytes) -> Call:
@@ -94,7 +95,7 @@ class Workload:
         return Call(
             (lambda sent: load(data).decapsulate(sent)) if is_fresh else keys.private.decapsulate,
             (ciphertext,),
-            lambda received: _check_secrets(secret, received),
+            lambda received: check_secrets(secret, received),
         )
 
     def _sign(self, keys: KeyPair, is_fresh: bool, message: bytes) -> Call:
@@ -115,7 +116,7 @@ class Workload:
         )
 
 
-def _check_secrets(sent: bytes, received: bytes) -> None:
+def check_secrets(sent: bytes, received: bytes) -> None:
     if sent != received:
         raise CheckFailed("the two shared secrets differ")
 

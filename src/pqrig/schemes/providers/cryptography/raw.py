@@ -10,7 +10,7 @@ from pqrig.schemes.catalogue import Algorithm
 from pqrig.schemes.providers import checks
 from pqrig.schemes.providers.adapter import KemOperations, KeyOperations, SignatureOperations
 
-_KEY_CLASSES: dict[str, tuple[Any, Any]] = {
+KEY_CLASSES: dict[str, tuple[Any, Any]] = {
     "ML-KEM-768": (mlkem.MLKEM768PublicKey, mlkem.MLKEM768PrivateKey),
     "ML-KEM-1024": (mlkem.MLKEM1024PublicKey, mlkem.MLKEM1024PrivateKey),
     "ML-DSA-44": (mldsa.MLDSA44PublicKey, mldsa.MLDSA44PrivateKey),
@@ -27,7 +27,7 @@ class RawKeys(KeyOperations):
 
     def __init__(self, algorithm: Algorithm) -> None:
         super().__init__(algorithm)
-        self._public_class, self._private_class = _KEY_CLASSES[algorithm.name]
+        self._public_class, self._private_class = KEY_CLASSES[algorithm.name]
 
     def generate(self) -> Any:
         return self._private_class.generate()
