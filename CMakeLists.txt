@@ -18,7 +18,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(kernel_flags -fno-fast-math -ffp-contract=off -fno-math-errno)
 
 add_library(kernels OBJECT ${PQRIG_PORTABLE_SOURCES} ${PQRIG_HOST_SOURCES}
-            native/binding/batches.c native/binding/calls.c native/binding/dispatch.c)
+            native/binding/batches.c native/binding/calls.c native/binding/dispatch.c
+            native/binding/entropy.c)
 target_include_directories(kernels PUBLIC native)
 target_compile_options(kernels PRIVATE ${kernel_flags} -Wall -Wextra -Wvla)
 

@@ -129,7 +129,7 @@ int pqrig_kem_encapsulate_many(const pqrig_kem *kem, size_t count, unsigned thre
                                const uint8_t *randomness) {
     task t = {.run = encapsulate,
               .kem = kem,
-              .key = loaded_public,
+              .key = pqrig_key_in(loaded_public),
               .public_keys = {.data = public_keys},
               .first_out = secrets,
               .second_out = ciphertexts,
@@ -153,7 +153,7 @@ int pqrig_kem_decapsulate_many(const pqrig_kem *kem, size_t count, unsigned thre
                                const uint8_t *ciphertexts) {
     task t = {.run = decapsulate,
               .kem = kem,
-              .key = loaded_private,
+              .key = pqrig_key_in(loaded_private),
               .inputs = {.data = ciphertexts},
               .first_out = secrets};
     return perform(&t, count, threads);
@@ -176,7 +176,7 @@ int pqrig_signer_sign_many(const pqrig_signer *signer, size_t count, unsigned th
                            const uint8_t *randomness) {
     task t = {.run = sign,
               .signer = signer,
-              .key = loaded_private,
+              .key = pqrig_key_in(loaded_private),
               .messages = messages,
               .prefix = prefix,
               .prefix_bytes = prefix_bytes,
@@ -197,7 +197,7 @@ static int verify(const task *t, size_t first, size_t count, const uint8_t *none
     for (size_t i = first; i < first + count; i++) {
         pqrig_claim *claim = &claims[kept];
         size_t key_bytes = signer->public_key_bytes;
-        claim->loaded_public = t->keys != NULL ? t->keys[i] : t->key;
+        claim->loaded_public = t->keys != NULL ? pqrig_key_in(t->keys[i]) : t->key;
         claim->public_key = claim->loaded_public ? NULL : row(t->public_keys, i, &key_bytes);
         claim->signature = row(t->inputs, i, &claim->signature_bytes);
         claim->message = message_at(t, i);
@@ -221,7 +221,7 @@ void pqrig_signer_verify_many(const pqrig_signer *signer, size_t count, unsigned
                               pqrig_rows messages) {
     task t = {.run = verify,
               .signer = signer,
-              .key = loaded_public,
+              .key = pqrig_key_in(loaded_public),
               .keys = loaded_publics,
               .public_keys = public_keys,
               .inputs = signatures,

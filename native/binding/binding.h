@@ -24,8 +24,9 @@ pqrig_sizes pqrig_signer_sizes(const pqrig_signer *signer);
 unsigned pqrig_keccak_ways(const pqrig_kem *mlkem);
 void pqrig_keccak_repeat(const pqrig_kem *mlkem, unsigned busy, size_t times);
 
-/* Aligned memory for a loaded key, or NULL. Freeing a secret one wipes it. */
-void *pqrig_key_new(size_t bytes, int is_secret);
+/* A loaded key starts at the first aligned address of its memory, which its size allows for.
+ * This is memory for a private one, or NULL. Freeing it wipes it. */
+void *pqrig_key_new(size_t bytes);
 void pqrig_key_free(void *key);
 
 /* Whether each `bits`-wide field is below the modulus, for checking other libraries' keys.
@@ -33,9 +34,11 @@ void pqrig_key_free(void *key);
 int pqrig_fields_below(const uint8_t *packed, size_t bytes, unsigned bits, unsigned modulus,
                        int is_big_endian);
 
-/* The functions of common/scheme.h, each with the calling thread's work area. */
-int pqrig_kem_generate(const pqrig_kem *kem, uint8_t *public_key, uint8_t *private_key,
-                       void *loaded_private, const uint8_t *seed);
+/* The functions of common/scheme.h, each with the calling thread's work area. NULL seeds or
+ * randomness are drawn from the operating system. `keys` takes seed || public key || private key.
+ */
+int pqrig_kem_generate(const pqrig_kem *kem, uint8_t *keys, void *loaded_private,
+                       const uint8_t *seed);
 int pqrig_kem_load_public(const pqrig_kem *kem, void *loaded_public, const uint8_t *public_key);
 int pqrig_kem_load_private(const pqrig_kem *kem, void *loaded_private, uint8_t *public_key,
                            const uint8_t *private_key);
@@ -45,8 +48,7 @@ int pqrig_kem_encapsulate(const pqrig_kem *kem, uint8_t *out, const void *loaded
 int pqrig_kem_decapsulate(const pqrig_kem *kem, uint8_t *secret, const void *loaded_private,
                           const uint8_t *ciphertext);
 
-int pqrig_signer_generate(const pqrig_signer *signer, uint8_t *public_key, uint8_t *private_key,
-                          const uint8_t *seed);
+int pqrig_signer_generate(const pqrig_signer *signer, uint8_t *keys, const uint8_t *seed);
 int pqrig_signer_load_public(const pqrig_signer *signer, void *loaded_public,
                              const uint8_t *public_key);
 int pqrig_signer_load_private(const pqrig_signer *signer, void *loaded_private, uint8_t *public_key,
@@ -67,8 +69,7 @@ typedef struct {
     size_t width;
 } pqrig_rows;
 
-/* The functions of common/host/batch.h, on 1 or more threads. NULL seeds or randomness are drawn
- * from the operating system. */
+/* The functions of common/host/batch.h, on 1 or more threads. */
 int pqrig_kem_generate_many(const pqrig_kem *kem, size_t count, unsigned threads,
                             uint8_t *public_keys, uint8_t *private_keys, const uint8_t *seeds);
 /* To `loaded_public`; or if that is NULL, to each of `public_keys`, with a status for each. */

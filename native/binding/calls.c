@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "binding/entropy.h"
 #include "binding/module.h"
 #include "common/bytes.h"
 #include "common/secret.h"
@@ -14,27 +15,28 @@ void *pqrig_work_area(void) {
     return work;
 }
 
-/* Sits just below the key. Aligning by hand is several times faster than aligned_alloc. */
-typedef struct {
-    void *allocation;
-    size_t secret_bytes;
-} key_header;
-
-void *pqrig_key_new(size_t bytes, int is_secret) {
-    uint8_t *allocation = malloc(sizeof(key_header) + PQRIG_ALIGNMENT + bytes);
-    if (allocation == NULL) {
+/* Its size sits just below it. */
+void *pqrig_key_new(size_t bytes) {
+    size_t *memory = malloc(sizeof bytes + bytes);
+    if (memory == NULL) {
         return NULL;
     }
-    uint8_t *key = allocation + sizeof(key_header);
-    key += -(uintptr_t)key % PQRIG_ALIGNMENT;
-    ((key_header *)key)[-1] = (key_header){allocation, is_secret ? bytes : 0};
-    return key;
+    *memory = bytes;
+    return memory + 1;
 }
 
 void pqrig_key_free(void *key) {
-    key_header header = ((key_header *)key)[-1];
-    pqrig_wipe(key, header.secret_bytes);
-    free(header.allocation);
+    size_t *memory = (size_t *)key - 1;
+    pqrig_wipe(key, *memory);
+    free(memory);
+}
+
+static int given_or_drawn(uint8_t *out, const uint8_t *given, size_t bytes) {
+    if (given == NULL) {
+        return pqrig_draw_pooled(out, bytes);
+    }
+    memcpy(out, given, bytes);
+    return PQRIG_OK;
 }
 
 /* Adding 2^bits - modulus to a field carries out of it just when it is too large. One addition
@@ -83,54 +85,74 @@ void pqrig_keccak_repeat(const pqrig_kem *mlkem, unsigned busy, size_t times) {
 }
 
 pqrig_sizes pqrig_kem_sizes(const pqrig_kem *kem) {
-    return (pqrig_sizes){kem->seed_bytes,          kem->public_key_bytes,
-                         kem->private_key_bytes,   kem->ciphertext_bytes,
-                         kem->loaded_public_bytes, kem->loaded_private_bytes};
+    return (pqrig_sizes){kem->seed_bytes,
+                         kem->public_key_bytes,
+                         kem->private_key_bytes,
+                         kem->ciphertext_bytes,
+                         kem->loaded_public_bytes + PQRIG_ALIGNMENT,
+                         kem->loaded_private_bytes + PQRIG_ALIGNMENT};
 }
 
-int pqrig_kem_generate(const pqrig_kem *kem, uint8_t *public_key, uint8_t *private_key,
-                       void *loaded_private, const uint8_t *seed) {
-    return kem->generate(kem, public_key, private_key, loaded_private, seed, work);
+int pqrig_kem_generate(const pqrig_kem *kem, uint8_t *keys, void *loaded_private,
+                       const uint8_t *seed) {
+    uint8_t *public_key = keys + kem->seed_bytes, *private_key = public_key + kem->public_key_bytes;
+    int status = given_or_drawn(keys, seed, kem->seed_bytes);
+    return status ? status
+                  : kem->generate(kem, public_key, private_key, pqrig_key_in(loaded_private), keys,
+                                  work);
 }
 
 int pqrig_kem_load_public(const pqrig_kem *kem, void *loaded_public, const uint8_t *public_key) {
-    return kem->load_public(kem, loaded_public, public_key, work);
+    return kem->load_public(kem, pqrig_key_in(loaded_public), public_key, work);
 }
 
 int pqrig_kem_load_private(const pqrig_kem *kem, void *loaded_private, uint8_t *public_key,
                            const uint8_t *private_key) {
-    return kem->load_private(kem, loaded_private, public_key, private_key, work);
+    return kem->load_private(kem, pqrig_key_in(loaded_private), public_key, private_key, work);
 }
 
 int pqrig_kem_encapsulate(const pqrig_kem *kem, uint8_t *out, const void *loaded_public,
                           const uint8_t *randomness) {
-    return kem->encapsulate(kem, out, out + PQRIG_SECRET_BYTES, loaded_public, randomness, work);
+    uint8_t drawn[PQRIG_RANDOMNESS_BYTES];
+    int status = given_or_drawn(drawn, randomness, sizeof drawn);
+    if (status == PQRIG_OK) {
+        status = kem->encapsulate(kem, out, out + PQRIG_SECRET_BYTES, pqrig_key_in(loaded_public),
+                                  drawn, work);
+    }
+    pqrig_wipe(drawn, sizeof drawn);
+    return status;
 }
 
 int pqrig_kem_decapsulate(const pqrig_kem *kem, uint8_t *secret, const void *loaded_private,
                           const uint8_t *ciphertext) {
-    return kem->decapsulate(kem, secret, loaded_private, ciphertext, work);
+    return kem->decapsulate(kem, secret, pqrig_key_in(loaded_private), ciphertext, work);
 }
 
 pqrig_sizes pqrig_signer_sizes(const pqrig_signer *signer) {
-    return (pqrig_sizes){signer->seed_bytes,          signer->public_key_bytes,
-                         signer->private_key_bytes,   signer->signature_bytes,
-                         signer->loaded_public_bytes, signer->loaded_private_bytes};
+    return (pqrig_sizes){signer->seed_bytes,
+                         signer->public_key_bytes,
+                         signer->private_key_bytes,
+                         signer->signature_bytes,
+                         signer->loaded_public_bytes + PQRIG_ALIGNMENT,
+                         signer->loaded_private_bytes + PQRIG_ALIGNMENT};
 }
 
-int pqrig_signer_generate(const pqrig_signer *signer, uint8_t *public_key, uint8_t *private_key,
-                          const uint8_t *seed) {
-    return signer->generate(signer, public_key, private_key, seed, work);
+int pqrig_signer_generate(const pqrig_signer *signer, uint8_t *keys, const uint8_t *seed) {
+    uint8_t *public_key = keys + signer->seed_bytes;
+    uint8_t *private_key = public_key + signer->public_key_bytes;
+    int status = given_or_drawn(keys, seed, signer->seed_bytes);
+    return status ? status : signer->generate(signer, public_key, private_key, keys, work);
 }
 
 int pqrig_signer_load_public(const pqrig_signer *signer, void *loaded_public,
                              const uint8_t *public_key) {
-    return signer->load_public(signer, loaded_public, public_key, work);
+    return signer->load_public(signer, pqrig_key_in(loaded_public), public_key, work);
 }
 
 int pqrig_signer_load_private(const pqrig_signer *signer, void *loaded_private, uint8_t *public_key,
                               const uint8_t *private_key) {
-    return signer->load_private(signer, loaded_private, public_key, private_key, work);
+    return signer->load_private(signer, pqrig_key_in(loaded_private), public_key, private_key,
+                                work);
 }
 
 int pqrig_signer_sign(const pqrig_signer *signer, uint8_t *signature, const void *loaded_private,
@@ -138,8 +160,13 @@ int pqrig_signer_sign(const pqrig_signer *signer, uint8_t *signature, const void
                       size_t body_bytes, const uint8_t *randomness) {
     pqrig_message message = {prefix, prefix_bytes, body, body_bytes};
     size_t length = 0;
-    int status =
-        signer->sign(signer, signature, &length, loaded_private, &message, randomness, work);
+    uint8_t drawn[PQRIG_RANDOMNESS_BYTES];
+    int status = given_or_drawn(drawn, randomness, sizeof drawn);
+    if (status == PQRIG_OK) {
+        status = signer->sign(signer, signature, &length, pqrig_key_in(loaded_private), &message,
+                              drawn, work);
+    }
+    pqrig_wipe(drawn, sizeof drawn);
     return status == PQRIG_OK ? (int)length : -status;
 }
 
@@ -147,7 +174,8 @@ int pqrig_signer_verify(const pqrig_signer *signer, const void *loaded_public,
                         const uint8_t *signature, size_t signature_bytes, const uint8_t *prefix,
                         size_t prefix_bytes, const uint8_t *body, size_t body_bytes) {
     pqrig_message message = {prefix, prefix_bytes, body, body_bytes};
-    return signer->verify(signer, loaded_public, signature, signature_bytes, &message, work);
+    return signer->verify(signer, pqrig_key_in(loaded_public), signature, signature_bytes, &message,
+                          work);
 }
 
 pqrig_piece_sizes pqrig_pieces_sizes(const pqrig_signer *signer) {
@@ -160,26 +188,27 @@ pqrig_piece_sizes pqrig_pieces_sizes(const pqrig_signer *signer) {
 }
 
 void *pqrig_pieces_start(const pqrig_signer *signer, const void *loaded_public) {
-    mldsa_piecewise *state = pqrig_key_new(sizeof *state, false);
+    void *state = pqrig_key_new(sizeof(mldsa_piecewise) + PQRIG_ALIGNMENT);
     if (state != NULL) {
-        pqrig_mldsa_piecewise_start(state, signer, loaded_public);
+        pqrig_mldsa_piecewise_start(pqrig_key_in(state), signer, pqrig_key_in(loaded_public));
     }
     return state;
 }
 
 void pqrig_pieces_message(void *state, const uint8_t *body, size_t body_bytes) {
     static const uint8_t prefix[2] = {0}; /* FIPS 204, algorithm 3 */
-    pqrig_mldsa_piecewise_message(state, &(pqrig_message){prefix, sizeof prefix, body, body_bytes});
+    pqrig_mldsa_piecewise_message(pqrig_key_in(state),
+                                  &(pqrig_message){prefix, sizeof prefix, body, body_bytes});
 }
 
 void pqrig_pieces_challenge(void *state, const uint8_t *c_tilde, const uint8_t *hint) {
-    pqrig_mldsa_piecewise_challenge(state, c_tilde, hint, work);
+    pqrig_mldsa_piecewise_challenge(pqrig_key_in(state), c_tilde, hint, work);
 }
 
 void pqrig_pieces_responses(void *state, unsigned first, unsigned count, const uint8_t *encoded) {
-    pqrig_mldsa_piecewise_responses(state, first, count, encoded, work);
+    pqrig_mldsa_piecewise_responses(pqrig_key_in(state), first, count, encoded, work);
 }
 
 int pqrig_pieces_finish(const void *state) {
-    return pqrig_mldsa_piecewise_finish(state, work);
+    return pqrig_mldsa_piecewise_finish(pqrig_key_in(state), work);
 }

@@ -10,6 +10,11 @@
 #define PQRIG_HOST_WORK_BYTES (512 * 1024)
 void *pqrig_work_area(void);
 
+/* Where a loaded key starts in its memory. NULL stays NULL. */
+PQRIG_INLINE void *pqrig_key_in(const void *memory) {
+    return (void *)((uintptr_t)memory + -(uintptr_t)memory % PQRIG_ALIGNMENT);
+}
+
 const pqrig_kem_batch *pqrig_batch_of_kem(const pqrig_kem *kem);
 const pqrig_signer_batch *pqrig_batch_of_signer(const pqrig_signer *signer);
 

@@ -2,7 +2,7 @@
 
 cffi checks no length and would let C write into a `bytes` object. So every input is measured here,
 whatever the caller has done, and every output goes into a buffer made here, or into a
-writable array that is measured here too.
+writable array that is measured here too. A seed or randomness of None is drawn in C.
 """
 
 import importlib
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _module = importlib.import_module("pqrig._kernels")
 _ffi: Any = _module.ffi
 _lib: Any = _module.lib
-_new = _ffi.new
+_new = _ffi.new_allocator(should_clear_after_alloc=False)  # C fills all that is read
 _buffer = _ffi.buffer
 _NULL = _ffi.NULL
 _BYTES = _ffi.typeof("uint8_t[]")
@@ -108,37 +108,41 @@ class _Kernels:
         self.public_key_bytes: int = sizes.public_key
         self.private_key_bytes: int = sizes.private_key
         self.output_bytes: int = sizes.output
-        self._loaded_public_bytes: int = sizes.loaded_public
+        self._loaded_public_type = _ffi.typeof(f"uint8_t[{sizes.loaded_public}]")
         self._loaded_private_bytes: int = sizes.loaded_private
         self._public_key_type = _ffi.typeof(f"uint8_t[{sizes.public_key}]")
-        self._private_key_type = _ffi.typeof(f"uint8_t[{sizes.private_key}]")
+        self._private_key_at: int = sizes.seed + sizes.public_key
+        self._keys_type = _ffi.typeof(f"uint8_t[{self._private_key_at + sizes.private_key}]")
         self._load_public = getattr(_lib, f"pqrig_{kind}_load_public")
         self._load_private = getattr(_lib, f"pqrig_{kind}_load_private")
 
-    @staticmethod
-    def _allocate(size: int, *, is_secret: bool) -> object:
-        memory = _lib.pqrig_key_new(size, is_secret)
+    def _new_private(self) -> LoadedPrivate:
+        memory = _lib.pqrig_key_new(self._loaded_private_bytes)
         if not memory:
             raise MemoryError
-        return _ffi.gc(memory, _lib.pqrig_key_free)
+        loaded: LoadedPrivate = _ffi.gc(memory, _lib.pqrig_key_free)
+        return loaded
+
+    def _split(self, keys: object) -> tuple[bytes, bytes, bytes]:
+        view, first, second = _buffer(keys), self.seed_bytes, self._private_key_at
+        return view[:first], view[first:second], view[second:]
 
     def load_public(self, public_key: bytes) -> LoadedPublic:
         if len(public_key) != self.public_key_bytes:
             raise _misuse()
-        loaded = self._allocate(self._loaded_public_bytes, is_secret=False)
+        loaded: LoadedPublic = _new(self._loaded_public_type)
         if status := self._load_public(self._descriptor, loaded, public_key):
             raise failure(status, self.name, "public key")
-        return LoadedPublic(loaded)
+        return loaded
 
     def load_private(self, private_key: bytes) -> tuple[LoadedPrivate, bytes]:
         """The loaded key, and the encoding of its public key."""
         if len(private_key) != self.private_key_bytes:
             raise _misuse()
-        loaded = self._allocate(self._loaded_private_bytes, is_secret=True)
-        public_key = _new(self._public_key_type)
+        loaded, public_key = self._new_private(), _new(self._public_key_type)
         if status := self._load_private(self._descriptor, loaded, public_key, private_key):
             raise failure(status, self.name, "private key")
-        return LoadedPrivate(loaded), _buffer(public_key)[:]
+        return loaded, _buffer(public_key)[:]
 
 
 class KemKernels(_Kernels):
@@ -147,21 +151,20 @@ class KemKernels(_Kernels):
         self._secret_type = _ffi.typeof(f"uint8_t[{SECRET_BYTES}]")
         self._encapsulation_type = _ffi.typeof(f"uint8_t[{SECRET_BYTES + self.output_bytes}]")
 
-    def generate(self, seed: bytes) -> tuple[LoadedPrivate, bytes, bytes]:
-        """The loaded private key, then the public and private encodings."""
-        if len(seed) != self.seed_bytes:
+    def generate(self, seed: bytes | None) -> tuple[LoadedPrivate, tuple[bytes, bytes, bytes]]:
+        """The loaded private key; then the seed, and the public and private encodings."""
+        if seed is not None and len(seed) != self.seed_bytes:
             raise _misuse()
-        loaded = self._allocate(self._loaded_private_bytes, is_secret=True)
-        public, private = _new(self._public_key_type), _new(self._private_key_type)
-        if status := _lib.pqrig_kem_generate(self._descriptor, public, private, loaded, seed):
+        loaded, keys = self._new_private(), _new(self._keys_type)
+        if status := _lib.pqrig_kem_generate(self._descriptor, keys, loaded, seed or _NULL):
             raise failure(status, self.name, "private key")
-        return LoadedPrivate(loaded), _buffer(public)[:], _buffer(private)[:]
+        return loaded, self._split(keys)
 
-    def encapsulate(self, key: LoadedPublic, randomness: bytes) -> tuple[bytes, bytes]:
-        if len(randomness) != RANDOMNESS_BYTES:
+    def encapsulate(self, key: LoadedPublic, randomness: bytes | None) -> tuple[bytes, bytes]:
+        if randomness is not None and len(randomness) != RANDOMNESS_BYTES:
             raise _misuse()
         out = _new(self._encapsulation_type)
-        if status := _lib.pqrig_kem_encapsulate(self._descriptor, out, key, randomness):
+        if status := _lib.pqrig_kem_encapsulate(self._descriptor, out, key, randomness or _NULL):
             raise failure(status, self.name, "public key")
         view = _buffer(out)
         return view[:SECRET_BYTES], view[SECRET_BYTES:]
@@ -239,21 +242,23 @@ class SignerKernels(_Kernels):
         """None unless the scheme is ML-DSA."""
         return Piecewise(self._descriptor, key, self._piece_sizes) if self._piece_sizes[0] else None
 
-    def generate(self, seed: bytes) -> tuple[bytes, bytes]:
-        """The public and private encodings."""
-        if len(seed) != self.seed_bytes:
+    def generate(self, seed: bytes | None) -> tuple[bytes, bytes, bytes]:
+        """The seed, and the public and private encodings."""
+        if seed is not None and len(seed) != self.seed_bytes:
             raise _misuse()
-        public, private = _new(self._public_key_type), _new(self._private_key_type)
-        if status := _lib.pqrig_signer_generate(self._descriptor, public, private, seed):
+        keys = _new(self._keys_type)
+        if status := _lib.pqrig_signer_generate(self._descriptor, keys, seed or _NULL):
             raise failure(status, self.name, "private key")
-        return _buffer(public)[:], _buffer(private)[:]
+        return self._split(keys)
 
-    def sign(self, key: LoadedPrivate, prefix: bytes, body: bytes, randomness: bytes) -> bytes:
-        if len(randomness) != RANDOMNESS_BYTES:
+    def sign(
+        self, key: LoadedPrivate, prefix: bytes, body: bytes, randomness: bytes | None
+    ) -> bytes:
+        if randomness is not None and len(randomness) != RANDOMNESS_BYTES:
             raise _misuse()
         out = _new(self._signature_type)
         length = _lib.pqrig_signer_sign(
-            self._descriptor, out, key, prefix, len(prefix), body, len(body), randomness
+            self._descriptor, out, key, prefix, len(prefix), body, len(body), randomness or _NULL
         )
         if length < 0:
             raise failure(-length, self.name, "private key")

@@ -4,7 +4,6 @@ Two threads may both expand a key on first use. They compute the same thing, and
 """
 
 from functools import cached_property
-from os import urandom
 from typing import TYPE_CHECKING
 
 from pqrig.errors import Unavailable
@@ -58,10 +57,10 @@ class _Kem(Kem):
         self._kernels = kernels
 
     def generate(self) -> KemPrivateKey:
-        return self._from_seed(urandom(self._kernels.seed_bytes))
+        return self._from_seed(None)
 
-    def _from_seed(self, seed: bytes) -> KemPrivateKey:
-        loaded, public, private = self._kernels.generate(seed)
+    def _from_seed(self, seed: bytes | None) -> KemPrivateKey:
+        loaded, (seed, public, private) = self._kernels.generate(seed)
         return _KemPrivateKey(self, private, loaded, public, seed)
 
     def _load_public_key(self, data: bytes) -> KemPublicKey:
@@ -94,10 +93,7 @@ class _KemPublicKey(KemPublicKey):
         return self._loaded
 
     def _encapsulate(self, randomness: bytes | None) -> Encapsulation:
-        kernels, loaded = self._kem._kernels, self._loaded
-        if loaded is None:
-            loaded = self._loaded = kernels.load_public(self._data)
-        fields = kernels.encapsulate(loaded, randomness or urandom(RANDOMNESS_BYTES))
+        fields = self._kem._kernels.encapsulate(self._loaded or self._load(), randomness)
         return tuple.__new__(Encapsulation, fields)  # a third of the constructor's time
 
 
@@ -141,13 +137,13 @@ class _Signer(SignatureScheme):
             randomness=RANDOMNESS_BYTES,
         )
         super().__init__(kernels.name, backend, sizes)
-        self._kernels = kernels
+        self._kernels, self._empty_prefix = kernels, context_prefix(sizes, b"")
 
     def generate(self) -> SigningKey:
-        return self._from_seed(urandom(self._kernels.seed_bytes))
+        return self._from_seed(None)
 
-    def _from_seed(self, seed: bytes) -> SigningKey:
-        public, private = self._kernels.generate(seed)
+    def _from_seed(self, seed: bytes | None) -> SigningKey:
+        seed, public, private = self._kernels.generate(seed)
         return _SigningKey(self, private, None, public, seed)
 
     def _load_public_key(self, data: bytes) -> VerifyingKey:
@@ -180,11 +176,9 @@ class _VerifyingKey(VerifyingKey):
         return self._loaded
 
     def _verify(self, signature: bytes, message: bytes, context: bytes) -> bool:
-        kernels, loaded = self._scheme._kernels, self._loaded
-        if loaded is None:
-            loaded = self._loaded = kernels.load_public(self._data)
-        prefix = context_prefix(self._scheme._sizes, context)
-        return kernels.verify(loaded, signature, prefix, message)
+        scheme = self._scheme
+        prefix = context_prefix(scheme._sizes, context) if context else scheme._empty_prefix
+        return scheme._kernels.verify(self._loaded or self._load(), signature, prefix, message)
 
 
 class _SigningKey(SigningKey):
@@ -218,8 +212,6 @@ class _SigningKey(SigningKey):
         return self._loaded
 
     def _sign(self, message: bytes, context: bytes, randomness: bytes | None) -> bytes:
-        kernels, loaded = self._scheme._kernels, self._loaded
-        if loaded is None:
-            loaded = self._loaded = kernels.load_private(self._data)[0]
-        prefix = context_prefix(self._scheme._sizes, context)
-        return kernels.sign(loaded, prefix, message, randomness or urandom(RANDOMNESS_BYTES))
+        scheme = self._scheme
+        prefix = context_prefix(scheme._sizes, context) if context else scheme._empty_prefix
+        return scheme._kernels.sign(self._loaded or self._load(), prefix, message, randomness)
