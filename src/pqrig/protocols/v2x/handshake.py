@@ -25,6 +25,7 @@ from pqrig.wire import Reader, Writer
 
 _M1_FIXED_BYTES = messages.HEADER_BYTES + 2 * ID_BYTES + NONCE_BYTES + TIME_BYTES + TAG_BYTES
 _M2_FIXED_BYTES = messages.HEADER_BYTES + 2 * ID_BYTES + NONCE_BYTES + TIME_BYTES + HASH_BYTES
+_UNOPENED = "a first message does not open: it was changed on the way, or is junk"
 _UNCONFIRMED = "a reply does not confirm the key: it is forged, or was changed on the way"
 
 # From a key's id and the certificates that came with it, if any, to whose key it is.
@@ -54,6 +55,18 @@ class Halfway(NamedTuple):
 
     def __repr__(self) -> str:
         return f"<handshake {self.request_id.hex()}>"
+
+
+class Claim(NamedTuple):
+    """A first message's word for who sent it, not yet verified."""
+
+    vehicle: PublicIdentity
+    signature: bytes
+    message: bytes
+
+    def refusal(self) -> ProtocolError:
+        complaint = f"a first message was not signed by {self.vehicle.name}, whom it names"
+        return ProtocolError(Reason.BAD_SIGNATURE, complaint)
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,29 +157,40 @@ class M1:
         self, request_id: bytes, offer: Offer, key: KemPrivateKey, find: FindVehicle | None
     ) -> tuple[Halfway, PublicIdentity | None]:
         """With no way to `find` a vehicle's key, a signed message counts as anonymous."""
-        transcript = _hash(offer.beacon_digest, self.clear)
         try:
-            secret = extract(transcript, key.decapsulate(self.ciphertext))
+            shared = key.decapsulate(self.ciphertext)
+        except InvalidCiphertext:
+            raise ProtocolError(Reason.BAD_TAG, _UNOPENED) from None
+        halfway, claim = self.unseal(request_id, offer, shared, find)
+        if claim is None:
+            return halfway, None
+        try:
+            claim.vehicle.key.verify(claim.signature, claim.message)
+        except InvalidSignature:
+            raise claim.refusal() from None
+        return halfway, claim.vehicle
+
+    def unseal(
+        self, request_id: bytes, offer: Offer, shared: bytes, find: FindVehicle | None
+    ) -> tuple[Halfway, Claim | None]:
+        """All of `open` that lies between decapsulating and verifying."""
+        transcript = _hash(offer.beacon_digest, self.clear)
+        secret = extract(transcript, shared)
+        try:
             inside = _m1_cipher(secret).open(0, b"", self.sealed)
-        except (InvalidCiphertext, ProtocolError):
-            complaint = "a first message does not open: it was changed on the way, or is junk"
-            raise ProtocolError(Reason.BAD_TAG, complaint) from None
-        vehicle = _signer(inside, transcript, find) if find and len(inside) > ID_BYTES else None
-        return Halfway(request_id, secret, _hash(transcript, self.sealed), offer.rsu_id), vehicle
+        except ProtocolError:
+            raise ProtocolError(Reason.BAD_TAG, _UNOPENED) from None
+        claim = _read_claim(inside, transcript, find) if find and len(inside) > ID_BYTES else None
+        return Halfway(request_id, secret, _hash(transcript, self.sealed), offer.rsu_id), claim
 
 
-def _signer(inside: bytes, transcript: bytes, find: FindVehicle) -> PublicIdentity:
+def _read_claim(inside: bytes, transcript: bytes, find: FindVehicle) -> Claim:
     reader = Reader(inside, "a vehicle's claim")
     key_id = reader.raw(ID_BYTES)
     vehicle = find(key_id, read_chain(reader))
     if key_id != vehicle.digest[:ID_BYTES]:
         raise ProtocolError(Reason.MALFORMED, "a vehicle's id is not that of its certificate")
-    try:
-        vehicle.key.verify(reader.rest(), _claim(transcript, vehicle.digest))
-    except InvalidSignature:
-        complaint = f"a first message was not signed by {vehicle.name}, whom it names"
-        raise ProtocolError(Reason.BAD_SIGNATURE, complaint) from None
-    return vehicle
+    return Claim(vehicle, reader.rest(), _claim(transcript, vehicle.digest))
 
 
 def write_r1(settings: Settings, ticket: Ticket, now_ns: int, randomness: Randomness) -> Request:

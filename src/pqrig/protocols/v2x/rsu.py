@@ -33,12 +33,14 @@ from pqrig.protocols.v2x.announcer import Announcer, Epoch
 from pqrig.protocols.v2x.beacons import check_certified
 from pqrig.protocols.v2x.events import Agreed, Confirmed
 from pqrig.protocols.v2x.messages import Kind
+from pqrig.protocols.v2x.queue import Opened, Waiting, open_all
 from pqrig.protocols.v2x.session import Session, Ticket
 from pqrig.protocols.v2x.settings import Settings, ns
 from pqrig.schemes.base import BytesLike
 
 BROADCAST: Peer = None
 CAPACITY = 4096  # of each table
+LONGEST_QUEUE = 64
 _PENDING_PER_PEER = 2  # a delayed first message must not displace its successor
 _BURST, _REQUEST_EVERY_NS = 20, SECOND_NS // 20  # costly requests from one address
 _REPEAT_AFTER_NS = SECOND_NS // 50  # the frames of one repeated request draw one reply
@@ -75,7 +77,8 @@ class Rsu:
     """An endpoint that serves many vehicles, each at its own address.
 
     With `trust`, vehicles that sign are checked; `require_authentication` refuses the others.
-    Beacons go to each address in `announce_to`, and to whoever asks.
+    Beacons go to each address in `announce_to`, and to whoever asks. If it `queues`, first
+    messages wait for the next `poll`, which opens them together.
     """
 
     def __init__(
@@ -87,6 +90,7 @@ class Rsu:
         require_authentication: bool = False,
         announce_to: Iterable[Peer] = (BROADCAST,),
         randomness: Randomness = SYSTEM,
+        queues: bool = False,
     ) -> None:
         check_certified(identity, Role.RSU)
         handshake.check_sizes(settings)
@@ -103,6 +107,8 @@ class Rsu:
         self._busy_until_ns: Expiring[Peer, int] = Expiring(CAPACITY)
         self._output: list[Transmit | Event] = []
         self._next_sweep_ns = 0
+        self._queue: dict[Peer, Waiting] = {}
+        self._longest_queue = LONGEST_QUEUE if queues else 1
 
     def state(self, peer: Peer, now_ns: int) -> State:
         if self._open.get(peer, now_ns):
@@ -124,15 +130,17 @@ class Rsu:
 
     def receive(self, data: BytesLike, peer: Peer, now_ns: int) -> None:
         frame = bytes(data)
+        if peer in self._queue:
+            self._open_queue()
         try:
             handler = transition(_ON_FRAME, self.state(peer, now_ns), messages.kind_of(frame))
             handler(self, frame, peer, now_ns)
-        except ProtocolError as error:
-            self._output.append(Dropped(error.reason, str(error), peer))
-        except InvalidInput as error:
-            self._output.append(Dropped(Reason.MALFORMED, str(error), peer))
+        except (ProtocolError, InvalidInput) as error:
+            self._drop(error, peer)
 
     def poll(self, now_ns: int) -> list[Transmit | Event]:
+        if self._queue:
+            self._open_queue()
         if now_ns >= self._announcer.deadline_ns:
             self._output += self._announcer.poll(now_ns)
         if now_ns >= self._next_sweep_ns:
@@ -145,6 +153,10 @@ class Rsu:
 
     def deadline_ns(self) -> int:
         return min(self._announcer.deadline_ns, self._next_sweep_ns)
+
+    def _drop(self, error: ProtocolError | InvalidInput, peer: Peer) -> None:
+        reason = error.reason if isinstance(error, ProtocolError) else Reason.MALFORMED
+        self._output.append(Dropped(reason, str(error), peer))
 
     def _on_hello(self, frame: bytes, peer: Peer, now_ns: int) -> None:
         if hello := self._reassembler.add(Fragment.read(frame), peer, now_ns, _REASSEMBLY_NS):
@@ -163,7 +175,22 @@ class Rsu:
         messages.check_fresh(self._settings, m1.stamp, now_ns)
         self._limit_rate(peer, now_ns)
         find = partial(self._find_vehicle, epoch, now_ns) if self._trust else None
-        halfway, vehicle = m1.open(fragment.label.id, epoch.offer, epoch.key, find)
+        self._queue[peer] = Waiting(fragment.label.id, m1, epoch, find, peer, now_ns)
+        if len(self._queue) >= self._longest_queue:
+            self._open_queue()
+
+    def _open_queue(self) -> None:
+        queue, self._queue = list(self._queue.values()), {}
+        for waiting, opened in zip(queue, open_all(queue), strict=True):
+            try:
+                self._admit(waiting, opened)
+            except (ProtocolError, InvalidInput) as error:
+                self._drop(error, waiting.peer)
+
+    def _admit(self, waiting: Waiting, opened: Opened) -> None:
+        if isinstance(opened, Exception):
+            raise opened
+        (halfway, vehicle), (_, m1, epoch, _, peer, now_ns) = opened, waiting
         if vehicle:
             epoch.vehicles.put(vehicle.digest[:ID_BYTES], vehicle, epoch.until_ns)
         elif self._requires_authentication:
@@ -188,6 +215,11 @@ class Rsu:
 
     def _new_request(self, fragment: Fragment, size: int, peer: Peer, now_ns: int) -> bytes | None:
         """The request that this fragment completes. An answered one only draws its reply again."""
+        if self._queue and (
+            len(self._replies) + len(self._queue) >= CAPACITY
+            or any(waiting.request_id == fragment.label.id for waiting in self._queue.values())
+        ):
+            self._open_queue()  # its replies decide what becomes of this one
         reply = self._replies.get(fragment.label.id, now_ns)
         if reply is None:
             if self._replies.is_full:  # to evict would let the evicted request be replayed
