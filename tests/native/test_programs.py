@@ -36,6 +36,11 @@ def test_backends_and_profiles_agree(family):
     cbuild.run(SANITIZED.program(HARNESS / f"agree_{FAMILIES[family]}.c", family))
 
 
+@pytest.mark.parametrize("family", ["mlkem", "saber", "mldsa"])
+def test_batches_equal_single_calls(family):
+    cbuild.run(SANITIZED.program(HARNESS / f"batch_{FAMILIES[family]}.c", family))
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="runs natively above")
 @pytest.mark.parametrize("family", FAMILIES)
 def test_backends_and_profiles_agree_on_arm(family):

@@ -35,10 +35,14 @@ static inline uint8_t *unaligned(size_t bytes) {
     return memory;
 }
 
-static inline void free_all(void) {
-    while (allocation_count > 0) {
+static inline void free_after(size_t kept) {
+    while (allocation_count > kept) {
         free(allocations[--allocation_count]);
     }
+}
+
+static inline void free_all(void) {
+    free_after(0);
 }
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <valgrind/memcheck.h>
 
+#include "common/host/batch.h"
 #include "family.h"
 
 #define SECRET(address, bytes) ((void)VALGRIND_MAKE_MEM_UNDEFINED(address, bytes))
@@ -15,6 +16,22 @@
     do {                                                                                           \
         CHECK(!(scheme)->function(scheme, __VA_ARGS__, work));                                     \
         (void)VALGRIND_CHECK_MEM_IS_DEFINED(work, (scheme)->work_bytes);                           \
+    } while (0)
+
+/* One more than a backend's ways, so that a group is left part empty. */
+enum { TAINTED_ITEMS = 5 };
+
+/* The batch calls of a backend, by its place in BACKENDS. */
+#ifdef FAMILY_falcon
+#define BATCH_OF(index, loop) (&loop)
+#else
+#define BATCH_OF(index, loop) ((index) > 0 ? &SETS(batch) : &loop)
+#endif
+
+#define RUN_BATCH(call)                                                                            \
+    do {                                                                                           \
+        call;                                                                                      \
+        (void)VALGRIND_CHECK_MEM_IS_DEFINED(work, PQRIG_BATCH_WORK_BYTES);                         \
     } while (0)
 
 static inline uint8_t *secret_bytes(size_t bytes) {

@@ -34,7 +34,17 @@ static void taint_loaded_key(void *key, size_t bytes) {
 }
 #endif
 
-static void run(const pqrig_signer *signer, const char *leak) {
+static void run_batch(const pqrig_signer_batch *batch, const pqrig_signer *signer, void *private) {
+    const size_t n = batch == &pqrig_signer_loop ? 1 : TAINTED_ITEMS;
+    const pqrig_message messages[TAINTED_ITEMS] = {message, message, message, message, message};
+    size_t lengths[TAINTED_ITEMS];
+    void *work = aligned(PQRIG_BATCH_WORK_BYTES);
+    RUN_BATCH(
+        CHECK(!batch->sign(signer, n, unaligned(n * signer->signature_bytes), lengths, private,
+                           messages, secret_bytes(n * PQRIG_RANDOMNESS_BYTES), work)));
+}
+
+static void run(const pqrig_signer *signer, const pqrig_signer_batch *batch, const char *leak) {
     uint8_t *public_key = unaligned(signer->public_key_bytes);
     uint8_t *private_key = unaligned(signer->private_key_bytes);
     uint8_t *signature = unaligned(signer->signature_bytes);
@@ -53,6 +63,7 @@ static void run(const pqrig_signer *signer, const char *leak) {
         RUN(signer, sign, signature, &length, private, &message,
             secret_bytes(PQRIG_RANDOMNESS_BYTES));
     }
+    run_batch(batch, signer, private);
 }
 
 static void run_oneshot(const pqrig_oneshot_signer *signer) {
@@ -74,7 +85,7 @@ int main(int argc, char **argv) {
     CHECK(argc == 2 && RUNNING_ON_VALGRIND);
     for (size_t set = 0; set < COUNT(SETS(portable)); set++) {
         for (size_t i = 0; i < COUNT(backends); i++) {
-            run(&backends[i][set], argv[1]);
+            run(&backends[i][set], BATCH_OF(i, pqrig_signer_loop), argv[1]);
         }
         for (size_t i = 0; i < COUNT(profiles) && profiles[i][set].sign; i++) {
             run_oneshot(&profiles[i][set]);
