@@ -11,14 +11,18 @@ Name = TypeVar("Name", bound=Hashable)
 
 
 def mean_seconds(
-    calls: Mapping[Name, Callable[[], object]], *, rounds: int = 101, batch_s: float = 0.01
+    calls: Mapping[Name, Callable[[], object]],
+    *,
+    rounds: int = 101,
+    batch_s: float = 0.01,
+    trial: int = 10,
 ) -> dict[Name, float]:
     """Each call's time: the median, over shuffled rounds, of its mean in a batch of `batch_s`.
 
     The mean within a batch keeps the long tail of a rejection loop, and the median between
-    batches drops interruptions.
+    batches drops interruptions. `trial` calls fix the size of a batch.
     """
-    sizes = {name: _batch_size(call, batch_s) for name, call in calls.items()}
+    sizes = {name: _batch_size(call, batch_s, trial) for name, call in calls.items()}
     means: dict[Name, list[float]] = {name: [] for name in calls}
     shuffler = random.Random(0)
     gc.disable()
@@ -39,9 +43,9 @@ def verdict(what: str, ratio: float, *, at_least: float = 0, at_most: float = fl
     return is_met
 
 
-def _batch_size(call: Callable[[], object], batch_s: float) -> int:
+def _batch_size(call: Callable[[], object], batch_s: float, trial: int) -> int:
     call()
-    return max(1, round(batch_s / _batch_mean_s(call, 10)))
+    return max(1, round(batch_s / _batch_mean_s(call, trial)))
 
 
 def _batch_mean_s(call: Callable[[], object], count: int) -> float:
