@@ -267,9 +267,11 @@ def fresh_values(_):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_no_randomness_repeats_across_forks_and_threads():
-    drawn = [fresh_values(0)]
-    with multiprocessing.get_context("fork").Pool(2, maxtasksperchild=1) as pool:
-        drawn += pool.map(fresh_values, range(2))
+    public, drawn = pqrig.kem("ML-KEM-512").from_seed(bytes(64)).public_key, []
+    for _ in range(2):  # at one fork or the other, some drawn bytes are waiting to be used
+        drawn.append([public.encapsulate().secret])
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            drawn.append(pool.apply(fresh_values, [0]))
     with ThreadPoolExecutor(3) as threads:
         drawn += threads.map(fresh_values, range(3))
     values = [value for some in (*drawn, fresh_values(0)) for value in some]
