@@ -15,7 +15,7 @@ from pqrig.net.pump import LOOPBACK
 from pqrig.protocols.endpoint import Closed, Event, Peer, ProtocolError, Reason, Received
 from pqrig.protocols.identity import PublicIdentity
 from pqrig.protocols.v2x.events import Agreed, Confirmed
-from pqrig.protocols.v2x.rsu import Rsu
+from pqrig.protocols.v2x.rsu import LONGEST_QUEUE, Rsu
 from pqrig.protocols.v2x.settings import DEFAULT_FRAME_LIMIT, DEFAULT_KEM
 from pqrig.schemes.base import BytesLike
 from pqrig.v2x.configure import settings_of
@@ -30,7 +30,7 @@ class RoadsideUnit(Terminal[Message]):
     def __init__(self, endpoint: Rsu, local: tuple[str, int], *, broadcast: bool) -> None:
         self._endpoint = endpoint
         self._vehicles: dict[str, tuple[Peer, PublicIdentity | None]] = {}
-        super().__init__(endpoint, local=local, broadcast=broadcast)
+        super().__init__(endpoint, local=local, broadcast=broadcast, burst=LONGEST_QUEUE)
 
     def send(self, data: BytesLike, address: str) -> None:
         """One datagram to the vehicle that a `Message` came from. It may be lost."""
@@ -82,11 +82,14 @@ def rsu(
     identity = identity_of(key)
     trusted = None if trust is None else authorities_of(trust)
     targets = resolve_all(announce)
+    settings = settings_of(kem, ephemeral, frame_limit)
     endpoint = Rsu(
-        settings_of(kem, ephemeral, frame_limit),
+        settings,
         identity,
         trust=trusted,
         require_authentication=require_authentication,
         announce_to=targets,
+        queues=True,
     )
+    settings.kem.generate_many(0)  # imports NumPy now, rather than in the first rush
     return RoadsideUnit(endpoint, local_address(host, port), broadcast=bool(targets))
