@@ -7,6 +7,7 @@ endif()
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
 find_package(Threads REQUIRED)
+include(CheckCCompilerFlag)
 include(CheckSymbolExists)
 include(native/sources.cmake)
 
@@ -16,6 +17,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Falcon's sampler is analysed for separately rounded operations, so none may be fused or
 # reordered. These follow the user's CFLAGS, and the first resets the other two.
 set(kernel_flags -fno-fast-math -ffp-contract=off -fno-math-errno)
+# GCC copies and clears a polynomial with REP instructions, which start up slower than a call.
+check_c_compiler_flag(-mstringop-strategy=libcall has_stringop_strategy)
+if(has_stringop_strategy)
+  list(APPEND kernel_flags -mstringop-strategy=libcall)
+endif()
 
 add_library(kernels OBJECT ${PQRIG_PORTABLE_SOURCES} ${PQRIG_HOST_SOURCES}
             native/binding/batches.c native/binding/calls.c native/binding/dispatch.c

@@ -24,7 +24,12 @@ __attribute__((constructor)) static void watch_forks(void) {
 }
 
 int pqrig_draw(uint8_t *out, size_t bytes) {
-    for (size_t done = 0; done < bytes; done += PQRIG_POOL_BYTES) {
+    size_t done = 0;
+#ifdef __linux__ /* one long call takes half the time, but a signal may cut it short */
+    ssize_t got = bytes > 0 ? getrandom(out, bytes, 0) : 0;
+    done = got > 0 ? (size_t)got : 0;
+#endif
+    for (; done < bytes; done += PQRIG_POOL_BYTES) {
         if (getentropy(out + done, pqrig_smaller(PQRIG_POOL_BYTES, bytes - done)) != 0) {
             return PQRIG_NO_RANDOMNESS;
         }

@@ -10,10 +10,10 @@ PQRIG_INLINE pqrig_mlkem_factor *mlkem_factors_in(pqrig_mlkem_poly *work, size_t
     return (pqrig_mlkem_factor *)(work + 2 * k + 1);
 }
 
-/* Algorithm 13 from line 16. `work` starts with the secret and the error. */
+/* Algorithm 13 from line 16. `work` starts with the secret, left transformed, and the error. */
 PQRIG_INLINE void mlkem_derive_keys(const pqrig_mlkem_kernels *kernels, size_t k,
                                     uint8_t *public_key, uint8_t *private_key,
-                                    pqrig_mlkem_ntt *rows, pqrig_mlkem_ntt *s, const uint8_t *rho,
+                                    pqrig_mlkem_ntt *rows, const uint8_t *rho,
                                     pqrig_mlkem_poly *work) {
     pqrig_mlkem_poly *secret = work, *error = work + k;
     pqrig_mlkem_factor *factors = mlkem_factors_in(work, k);
@@ -22,7 +22,6 @@ PQRIG_INLINE void mlkem_derive_keys(const pqrig_mlkem_kernels *kernels, size_t k
         kernels->forward(&secret[i]);
         kernels->prepare(&factors[i], &secret[i].ntt);
         kernels->encode(private_key + i * MLKEM_POLY_BYTES, &secret[i].ntt);
-        pqrig_copy(&s[i], &secret[i].ntt, sizeof *s);
     }
     for (size_t i = 0; i < k; i++) { /* lines 17 to 19 */
         kernels->forward(&error[i]);

@@ -30,7 +30,8 @@ void pqrig_mlkem_pke_generate(const pqrig_kem *kem, uint8_t *public_key, uint8_t
     }
     kernels->run_jobs(jobs, k * (k + 2));
 
-    mlkem_derive_keys(kernels, k, public_key, private_key, rows, s, seeds->rho, work);
+    mlkem_derive_keys(kernels, k, public_key, private_key, rows, seeds->rho, work);
+    pqrig_copy(s, work, k * sizeof *s);
 }
 
 int pqrig_mlkem_pke_load_public(const pqrig_kem *kem, pqrig_mlkem_ntt *rows,

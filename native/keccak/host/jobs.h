@@ -15,7 +15,7 @@
 
 /* All that a vector backend supplies of Keccak. */
 typedef struct {
-    unsigned ways; /* 2 to PQRIG_MAX_WAYS */
+    unsigned ways; /* 1 to PQRIG_MAX_WAYS */
     pqrig_permutation *permute;
     /* Permutes the first `busy` states, 2 <= busy <= ways. The other pointers, up to `ways`, are
      * to states that it may overwrite. */
@@ -73,6 +73,18 @@ PQRIG_INLINE pqrig_job pqrig_stream_job(void *out, size_t wanted, pqrig_sampler 
 PQRIG_INLINE pqrig_job pqrig_chained(pqrig_job job) {
     job.is_chained = true;
     return job;
+}
+
+/* *place = job, a field at a time. GCC builds a whole one on the stack in narrow stores, and its
+ * wide loads of them then stall for as long as a tenth of the job takes. */
+PQRIG_INLINE void pqrig_put_job(pqrig_job *place, pqrig_job job) {
+    PQRIG_UNROLL(3)
+    for (size_t i = 0; i < 3; i++) {
+        place->in[i].data = job.in[i].data, place->in[i].bytes = job.in[i].bytes;
+    }
+    place->out = job.out, place->sample = job.sample, place->wanted = job.wanted;
+    place->mode = job.mode, place->nonce = job.nonce, place->nonce_bytes = job.nonce_bytes;
+    place->is_chained = job.is_chained;
 }
 
 #endif

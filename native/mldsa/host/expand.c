@@ -6,9 +6,9 @@ static pqrig_job *list_matrix(const mldsa_backend *backend, pqrig_job *job, mlds
                               const mldsa_params *p, const uint8_t *rho) {
     for (unsigned row = 0; row < p->k; row++) {
         for (unsigned column = 0; column < p->l; column++) {
-            *job++ =
-                pqrig_stream_job(&rows[row * (p->l + 1) + column], MLDSA_N, backend->sample_uniform,
-                                 PQRIG_SHAKE128, rho, MLDSA_SEED_BYTES, row << 8 | column, 2);
+            pqrig_put_job(job++, pqrig_stream_job(&rows[row * (p->l + 1) + column], MLDSA_N,
+                                                  backend->sample_uniform, PQRIG_SHAKE128, rho,
+                                                  MLDSA_SEED_BYTES, row << 8 | column, 2));
         }
     }
     return job;
@@ -27,8 +27,8 @@ void pqrig_mldsa_secrets_on(const mldsa_backend *backend, mldsa_poly *s, const m
     pqrig_sampler *sample = p->eta == 2 ? backend->sample_eta2 : backend->sample_eta4;
     unsigned count = 0;
     do {
-        jobs[count] = pqrig_stream_job(&s[count], MLDSA_N, sample, PQRIG_SHAKE256, seed,
-                                       MLDSA_HASH_BYTES, count, 2);
+        pqrig_put_job(&jobs[count], pqrig_stream_job(&s[count], MLDSA_N, sample, PQRIG_SHAKE256,
+                                                     seed, MLDSA_HASH_BYTES, count, 2));
     } while (++count < p->l + p->k);
     pqrig_run_jobs(backend->keccak, jobs, count);
 }
@@ -38,7 +38,7 @@ unsigned pqrig_mldsa_masks_on(const mldsa_backend *backend, mldsa_poly *y, const
     pqrig_job jobs[MLDSA_MAX_LANES];
     uint8_t streams[MLDSA_MAX_LANES][MLDSA_PACKED_BYTES(MLDSA_MAX_Z_BITS)];
     for (unsigned i = 0; i < MLDSA_MAX_LANES; i++) {
-        jobs[i] = mldsa_mask_job(streams[i], p, seed, nonce + i);
+        pqrig_put_job(&jobs[i], mldsa_mask_job(streams[i], p, seed, nonce + i));
     }
     pqrig_run_jobs(backend->keccak, jobs, MLDSA_MAX_LANES);
     for (unsigned i = 0; i < MLDSA_MAX_LANES; i++) {
@@ -51,8 +51,8 @@ unsigned pqrig_mldsa_masks_on(const mldsa_backend *backend, mldsa_poly *y, const
 void pqrig_mldsa_expand_public(const mldsa_backend *backend, mldsa_ntt *rows, uint8_t *tr,
                                const mldsa_params *p, const uint8_t *public_key) {
     pqrig_job jobs[1 + MLDSA_MAX_K * MLDSA_MAX_L];
-    jobs[0] = pqrig_hash_job(tr, MLDSA_HASH_BYTES, PQRIG_SHAKE256, public_key,
-                             MLDSA_PUBLIC_KEY_BYTES(p->k), NULL, 0);
+    pqrig_put_job(&jobs[0], pqrig_hash_job(tr, MLDSA_HASH_BYTES, PQRIG_SHAKE256, public_key,
+                                           MLDSA_PUBLIC_KEY_BYTES(p->k), NULL, 0));
     pqrig_job *first = jobs + (tr == NULL);
     pqrig_job *end = list_matrix(backend, jobs + 1, rows, p, public_key);
     pqrig_run_jobs(backend->keccak, first, (size_t)(end - first));

@@ -40,8 +40,8 @@ static void fill_queue(signers *all, const pqrig_keccak *keccak, const mldsa_pri
             pqrig_hash_job(item->seed, sizeof item->seed, PQRIG_SHAKE256, key->key, sizeof key->key,
                            randomness + i * PQRIG_RANDOMNESS_BYTES, PQRIG_RANDOMNESS_BYTES);
         seed.in[2] = (pqrig_span){item->mu, sizeof item->mu};
-        all->jobs[2 * i] = mldsa_message_job(item->mu, key->tr, &messages[i]);
-        all->jobs[2 * i + 1] = pqrig_chained(seed);
+        pqrig_put_job(&all->jobs[2 * i], mldsa_message_job(item->mu, key->tr, &messages[i]));
+        pqrig_put_job(&all->jobs[2 * i + 1], pqrig_chained(seed));
     }
     pqrig_run_jobs(keccak, all->jobs, 2 * count);
 }
@@ -52,8 +52,8 @@ static void commit_all(signers *all, const pqrig_keccak *keccak, const mldsa_par
     pqrig_job *job = all->jobs;
     for (slot *slot = all->slots; slot < all->slots + busy; slot++) {
         for (unsigned j = 0; j < p->l; j++) {
-            *job++ = mldsa_mask_job((uint8_t *)&slot->s.w[j], p, slot->s.work->seed,
-                                    slot->attempts * p->l + j);
+            pqrig_put_job(job++, mldsa_mask_job((uint8_t *)&slot->s.w[j], p, slot->s.work->seed,
+                                                slot->attempts * p->l + j));
         }
     }
     pqrig_run_jobs(keccak, all->jobs, busy * p->l);
@@ -63,12 +63,14 @@ static void commit_all(signers *all, const pqrig_keccak *keccak, const mldsa_par
             s->kernels->unpack(&s->y[j], (const uint8_t *)&s->w[j], p->z_bits, p->gamma1);
         }
         multiply_masks(s);
-        all->jobs[i] = mldsa_commitment_job(all->slots[i].signature, p, s->work->mu, s->work->w1);
+        pqrig_put_job(&all->jobs[i],
+                      mldsa_commitment_job(all->slots[i].signature, p, s->work->mu, s->work->w1));
     }
     pqrig_run_jobs(keccak, all->jobs, busy);
     for (unsigned i = 0; i < busy; i++) {
         mldsa_publish_challenge(p, all->slots[i].signature);
-        all->jobs[i] = mldsa_challenge_job(all->blocks[i], p, all->slots[i].signature);
+        pqrig_put_job(&all->jobs[i],
+                      mldsa_challenge_job(all->blocks[i], p, all->slots[i].signature));
     }
     pqrig_run_jobs(keccak, all->jobs, busy);
 }

@@ -38,8 +38,9 @@ static void hash_inputs(group *g, size_t size) {
                            (g->last_key == NULL || memcmp(g->last_key, key, key_bytes) != 0);
         if (item->is_new_key) {
             g->last_key = key;
-            g->jobs[count++] =
-                pqrig_hash_job(item->tr, sizeof item->tr, PQRIG_SHAKE256, key, key_bytes, NULL, 0);
+            pqrig_put_job(
+                &g->jobs[count++],
+                pqrig_hash_job(item->tr, sizeof item->tr, PQRIG_SHAKE256, key, key_bytes, NULL, 0));
         }
     }
     pqrig_run_jobs(g->backend->keccak, g->jobs, count);
@@ -50,8 +51,9 @@ static void hash_inputs(group *g, size_t size) {
             memcpy(g->last_tr, item->tr, sizeof item->tr);
         }
         memcpy(item->tr, loaded != NULL ? loaded->tr : g->last_tr, sizeof item->tr);
-        g->jobs[i] = mldsa_message_job(item->mu, item->tr, &item->claim->message);
-        g->jobs[size + i] = mldsa_challenge_job(item->block, g->p, item->claim->signature);
+        pqrig_put_job(&g->jobs[i], mldsa_message_job(item->mu, item->tr, &item->claim->message));
+        pqrig_put_job(&g->jobs[size + i],
+                      mldsa_challenge_job(item->block, g->p, item->claim->signature));
     }
     pqrig_run_jobs(g->backend->keccak, g->jobs, 2 * size);
 }
@@ -91,7 +93,8 @@ static void verify_group(group *g, size_t size) {
         }
         *item->status = (uint8_t)find_commitment(g, item, loaded != NULL ? loaded->rows : g->rows);
         if (*item->status == PQRIG_OK) {
-            g->jobs[count++] = mldsa_commitment_job(item->c_tilde, p, item->mu, item->w1);
+            pqrig_put_job(&g->jobs[count++],
+                          mldsa_commitment_job(item->c_tilde, p, item->mu, item->w1));
         }
     }
     pqrig_run_jobs(g->backend->keccak, g->jobs, count);

@@ -14,7 +14,6 @@ typedef struct {
     struct {
         item items[PQRIG_MAX_WAYS];
         uint8_t ciphertext[MLKEM_CIPHERTEXT_BYTES(MLKEM_MAX_K, MLKEM_MAX_DU, MLKEM_MAX_DV)];
-        pqrig_mlkem_ntt s[MLKEM_MAX_K];
         pqrig_mlkem_poly polys[MLKEM_PKE_WORK_BYTES(MLKEM_MAX_K) / sizeof(pqrig_mlkem_poly)];
     } secret;
     const pqrig_mlkem_backend *backend;
@@ -43,9 +42,9 @@ static void list_matrix(group *g, size_t i, const uint8_t *rho) {
     pqrig_mlkem_ntt *entry = rows_of(g, i);
     for (size_t column = 0; column < g->params->k; column++) {
         for (size_t row = 0; row < g->params->k; row++) {
-            *g->end++ =
-                pqrig_stream_job(entry++, MLKEM_N, g->backend->sample_uniform, PQRIG_SHAKE128, rho,
-                                 MLKEM_SEED_BYTES, column | row << 8, 2);
+            pqrig_put_job(g->end++, pqrig_stream_job(entry++, MLKEM_N, g->backend->sample_uniform,
+                                                     PQRIG_SHAKE128, rho, MLKEM_SEED_BYTES,
+                                                     column | row << 8, 2));
         }
     }
 }
@@ -56,8 +55,8 @@ static void list_noise(group *g, size_t i, size_t wide, size_t count) {
     uint8_t *stream = item->noise;
     for (size_t n = 0; n < count; n++) {
         size_t bytes = MLKEM_NOISE_BYTES(n < wide ? g->params->eta1 : MLKEM_ETA2);
-        *g->end++ = pqrig_stream_job(stream, bytes, NULL, PQRIG_SHAKE256, item->seeds.r,
-                                     MLKEM_SEED_BYTES, n, 1);
+        pqrig_put_job(g->end++, pqrig_stream_job(stream, bytes, NULL, PQRIG_SHAKE256, item->seeds.r,
+                                                 MLKEM_SEED_BYTES, n, 1));
         stream += bytes;
     }
 }
@@ -104,7 +103,7 @@ static void generate_group(group *g, size_t size, uint8_t *public_keys, uint8_t 
     const size_t k = g->params->k, seed_bytes = 2 * MLKEM_SEED_BYTES;
     item *items = g->secret.items;
     for (size_t i = 0; i < size; i++) {
-        *g->end++ = g_job(g, i, seeds + i * seed_bytes, &g->params->k, 1);
+        pqrig_put_job(g->end++, g_job(g, i, seeds + i * seed_bytes, &g->params->k, 1));
     }
     run_jobs(g);
     for (size_t i = 0; i < size; i++) {
@@ -120,13 +119,13 @@ static void generate_group(group *g, size_t size, uint8_t *public_keys, uint8_t 
         uint8_t *private_key = private_keys + i * MLKEM_PRIVATE_KEY_BYTES(k);
         take_noise(g, i, 2 * k, 2 * k);
         mlkem_derive_keys(&g->backend->steps, k, public_key, private_key, rows_of(g, i),
-                          g->secret.s, items[i].seeds.rho, g->secret.polys);
+                          items[i].seeds.rho, g->secret.polys);
         /* t is part of the public key. */
         PQRIG_DECLASSIFY(rows_of(g, i) + k * k, k * sizeof *g->rows);
         pqrig_copy(private_key + MLKEM_EK_OFFSET(k), public_key, MLKEM_PUBLIC_KEY_BYTES(k));
         pqrig_copy(private_key + MLKEM_Z_OFFSET(k), seeds + i * seed_bytes + MLKEM_SEED_BYTES,
                    MLKEM_SEED_BYTES);
-        *g->end++ = h_job(private_key + MLKEM_HASH_OFFSET(k), public_key, k);
+        pqrig_put_job(g->end++, h_job(private_key + MLKEM_HASH_OFFSET(k), public_key, k));
     }
     run_jobs(g);
 }
@@ -150,7 +149,8 @@ static void encapsulate(const pqrig_kem *kem, size_t count, uint8_t *secrets, ui
         size_t size = pqrig_smaller(ways, count - first);
         const uint8_t *messages = randomness + first * MLKEM_SEED_BYTES;
         for (size_t i = 0; i < size; i++) {
-            *g->end++ = g_job(g, i, messages + i * MLKEM_SEED_BYTES, key->hash, MLKEM_SEED_BYTES);
+            pqrig_put_job(g->end++, g_job(g, i, messages + i * MLKEM_SEED_BYTES, key->hash,
+                                          MLKEM_SEED_BYTES));
         }
         run_jobs(g);
         run_encryption_noise(g, size);
@@ -187,9 +187,9 @@ static void encapsulate_each(const pqrig_kem *kem, size_t count, uint8_t *status
         const uint8_t *keys = public_keys + first * kem->public_key_bytes;
         for (size_t i = 0; i < size; i++) {
             uint8_t *hash = g->secret.items[i].key_hash;
-            *g->end++ = h_job(hash, keys + i * kem->public_key_bytes, k);
-            *g->end++ =
-                pqrig_chained(g_job(g, i, messages + i * MLKEM_SEED_BYTES, hash, MLKEM_SEED_BYTES));
+            pqrig_put_job(g->end++, h_job(hash, keys + i * kem->public_key_bytes, k));
+            pqrig_put_job(g->end++, pqrig_chained(g_job(g, i, messages + i * MLKEM_SEED_BYTES, hash,
+                                                        MLKEM_SEED_BYTES)));
         }
         run_jobs(g);
         for (size_t i = 0; i < size; i++) {
@@ -223,13 +223,13 @@ static void decapsulate(const pqrig_kem *kem, size_t count, uint8_t *secrets,
         for (size_t i = 0; i < size; i++) {
             pqrig_mlkem_pke_decrypt(kem, items[i].message, private->s, received + i * bytes,
                                     g->secret.polys);
-            *g->end++ = g_job(g, i, items[i].message, public->hash, MLKEM_SEED_BYTES);
+            pqrig_put_job(g->end++, g_job(g, i, items[i].message, public->hash, MLKEM_SEED_BYTES));
         }
         run_jobs(g);
         for (size_t i = 0; i < size; i++) { /* J(z || c) */
-            *g->end++ =
-                pqrig_hash_job(out + i * PQRIG_SECRET_BYTES, PQRIG_SECRET_BYTES, PQRIG_SHAKE256,
-                               private->z, MLKEM_SEED_BYTES, received + i * bytes, bytes);
+            pqrig_put_job(g->end++, pqrig_hash_job(out + i * PQRIG_SECRET_BYTES, PQRIG_SECRET_BYTES,
+                                                   PQRIG_SHAKE256, private->z, MLKEM_SEED_BYTES,
+                                                   received + i * bytes, bytes));
         }
         run_encryption_noise(g, size);
         for (size_t i = 0; i < size; i++) {

@@ -14,15 +14,18 @@ void pqrig_mlkem_run_jobs(const pqrig_mlkem_backend *backend, const pqrig_mlkem_
     for (size_t i = 0; i < count; i++) {
         const pqrig_mlkem_job *job = &jobs[i];
         if (job->kind == MLKEM_JOB_UNIFORM) {
-            sponges[i] = pqrig_stream_job(job->uniform, MLKEM_N, backend->sample_uniform, job->mode,
-                                          job->seed, MLKEM_SEED_BYTES, job->nonce, 2);
+            pqrig_put_job(&sponges[i],
+                          pqrig_stream_job(job->uniform, MLKEM_N, backend->sample_uniform,
+                                           job->mode, job->seed, MLKEM_SEED_BYTES, job->nonce, 2));
         } else if (job->kind == MLKEM_JOB_NOISE) {
-            sponges[i] = pqrig_stream_job(stream, MLKEM_NOISE_BYTES(job->eta), NULL, job->mode,
-                                          job->seed, MLKEM_SEED_BYTES, job->nonce, 1);
+            pqrig_put_job(&sponges[i],
+                          pqrig_stream_job(stream, MLKEM_NOISE_BYTES(job->eta), NULL, job->mode,
+                                           job->seed, MLKEM_SEED_BYTES, job->nonce, 1));
             stream += MLKEM_NOISE_BYTES(job->eta);
         } else {
-            sponges[i] = pqrig_hash_job(job->digest, MLKEM_SEED_BYTES, job->mode, job->seed,
-                                        MLKEM_SEED_BYTES, job->tail, job->tail_bytes);
+            pqrig_put_job(&sponges[i],
+                          pqrig_hash_job(job->digest, MLKEM_SEED_BYTES, job->mode, job->seed,
+                                         MLKEM_SEED_BYTES, job->tail, job->tail_bytes));
         }
     }
     pqrig_run_jobs(backend->keccak, sponges, count);

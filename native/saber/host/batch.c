@@ -30,11 +30,11 @@ static saber_work *item_of(group *g, size_t i) {
 }
 
 static void list(group *g, saber_hash hash) {
-    *g->end++ = saber_job(hash);
+    pqrig_put_job(g->end++, saber_job(hash));
 }
 
 static void list_next(group *g, saber_hash hash) {
-    *g->end++ = pqrig_chained(saber_job(hash));
+    pqrig_put_job(g->end++, pqrig_chained(saber_job(hash)));
 }
 
 static void run_jobs(group *g) {

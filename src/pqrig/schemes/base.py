@@ -148,22 +148,23 @@ class Scheme(ABC, Generic[PublicT, PrivateT, SizesT]):
 
     def load_public_key(self, data: BytesLike) -> PublicT:
         """Validate an encoded public key, and prepare it for use."""
-        return self._load_public_key(self._key_bytes(data, "public", self._sizes.public_key))
+        if type(data) is not bytes or len(data) != self._sizes.public_key:
+            data = self._key_bytes(data, "public", self._sizes.public_key)
+        return self._load_public_key(data)
 
     def load_private_key(self, data: BytesLike) -> PrivateT:
         """Validate an encoded private key, and prepare it for use.
 
         An ML-KEM or ML-DSA key may be given as its seed.
         """
-        if type(data) is not bytes:
+        if type(data) is not bytes or len(data) != self._sizes.private_key:
             data = as_bytes(data, f"the {self.name} private key")
-        if len(data) != self._sizes.private_key and len(data) == SEED_FORM_BYTES.get(self.name):
-            return self._from_seed(data)
-        return self._load_private_key(self._key_bytes(data, "private", self._sizes.private_key))
+            if len(data) != self._sizes.private_key and len(data) == SEED_FORM_BYTES.get(self.name):
+                return self._from_seed(data)
+            data = self._key_bytes(data, "private", self._sizes.private_key)
+        return self._load_private_key(data)
 
     def _key_bytes(self, data: BytesLike, role: str, length: int) -> bytes:
-        if type(data) is bytes and len(data) == length:
-            return data
         what = f"the {self.name} {role} key"
         data = as_bytes(data, what)
         if len(data) == length or (not self._fixed_length_keys and 0 < len(data) < length):

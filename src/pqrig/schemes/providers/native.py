@@ -105,10 +105,12 @@ class _KemPrivateKey(KemPrivateKey):
         self, kem: _Kem, data: bytes, loaded: LoadedPrivate, public: bytes, seed: bytes | None
     ) -> None:
         self._kem, self._data, self._loaded, self._seed = kem, data, loaded, seed
-        self._public = _KemPublicKey(kem, public, None)
+        self._public: bytes | _KemPublicKey = public  # an object only if it is asked for
 
     @property
     def public_key(self) -> KemPublicKey:
+        if isinstance(self._public, bytes):
+            self._public = _KemPublicKey(self._kem, self._public, None)
         return self._public
 
     def to_bytes(self) -> bytes:
