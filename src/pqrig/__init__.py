@@ -59,10 +59,10 @@ if TYPE_CHECKING:
     from pqrig.studies.experiment import run_experiment
     from pqrig.studies.nbiot_plot import plot_nbiot
     from pqrig.studies.nbiot_simulate import simulate_nbiot
+    from pqrig.studies.peers import peers
     from pqrig.studies.v2v_bench import bench_v2v
     from pqrig.studies.v2v_plot import plot_v2v
     from pqrig.studies.v2v_simulate import simulate_v2v
-    from pqrig.studies.peers import peers
     from pqrig.studies.v2x_plot import plot_v2x
     from pqrig.studies.v2x_simulate import simulate_v2x
     from pqrig.traces.meters.connect import open_meter
