@@ -40,8 +40,7 @@ int pqrig_fields_below(const uint8_t *packed, size_t bytes, unsigned bits, unsig
 int pqrig_kem_generate(const pqrig_kem *kem, uint8_t *keys, void *loaded_private,
                        const uint8_t *seed);
 int pqrig_kem_load_public(const pqrig_kem *kem, void *loaded_public, const uint8_t *public_key);
-int pqrig_kem_load_private(const pqrig_kem *kem, void *loaded_private, uint8_t *public_key,
-                           const uint8_t *private_key);
+int pqrig_kem_load_private(const pqrig_kem *kem, void *loaded_private, const uint8_t *private_key);
 /* `out` takes the secret, then the ciphertext. */
 int pqrig_kem_encapsulate(const pqrig_kem *kem, uint8_t *out, const void *loaded_public,
                           const uint8_t *randomness);

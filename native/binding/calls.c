@@ -106,8 +106,8 @@ int pqrig_kem_load_public(const pqrig_kem *kem, void *loaded_public, const uint8
     return kem->load_public(kem, pqrig_key_in(loaded_public), public_key, work);
 }
 
-int pqrig_kem_load_private(const pqrig_kem *kem, void *loaded_private, uint8_t *public_key,
-                           const uint8_t *private_key) {
+int pqrig_kem_load_private(const pqrig_kem *kem, void *loaded_private, const uint8_t *private_key) {
+    uint8_t *public_key = work + sizeof work - kem->public_key_bytes; /* the caller has it */
     return kem->load_private(kem, pqrig_key_in(loaded_private), public_key, private_key, work);
 }
 

@@ -52,4 +52,11 @@ PQRIG_INLINE size_t pqrig_smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* A batch outgrows the caches, so an item's bytes are asked for while arithmetic runs. */
+PQRIG_INLINE void pqrig_prefetch(const uint8_t *data, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += PQRIG_ALIGNMENT) {
+        __builtin_prefetch(data + i);
+    }
+}
+
 #endif

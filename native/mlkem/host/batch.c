@@ -93,6 +93,7 @@ static void run_encryption_noise(group *g, size_t size) {
 static void encrypt(group *g, size_t i, uint8_t *ciphertext, const pqrig_mlkem_ntt *rows,
                     const uint8_t *message) {
     size_t k = g->params->k;
+    pqrig_prefetch(ciphertext, MLKEM_CIPHERTEXT_BYTES(k, g->params->du, g->params->dv));
     take_noise(g, i, k, 2 * k + 1);
     mlkem_encrypt_noise(&g->backend->steps, g->params, k, ciphertext, rows, message,
                         g->secret.polys);
@@ -117,7 +118,9 @@ static void generate_group(group *g, size_t size, uint8_t *public_keys, uint8_t 
     for (size_t i = 0; i < size; i++) {
         uint8_t *public_key = public_keys + i * MLKEM_PUBLIC_KEY_BYTES(k);
         uint8_t *private_key = private_keys + i * MLKEM_PRIVATE_KEY_BYTES(k);
+        pqrig_prefetch(private_key, MLKEM_PRIVATE_KEY_BYTES(k));
         take_noise(g, i, 2 * k, 2 * k);
+        pqrig_prefetch(public_key, MLKEM_PUBLIC_KEY_BYTES(k));
         mlkem_derive_keys(&g->backend->steps, k, public_key, private_key, rows_of(g, i),
                           items[i].seeds.rho, g->secret.polys);
         /* t is part of the public key. */
@@ -197,6 +200,9 @@ static void encapsulate_each(const pqrig_kem *kem, size_t count, uint8_t *status
         }
         run_encryption_noise(g, size);
         for (size_t i = 0; i < size; i++) {
+            if (first + ways + i < count) {
+                pqrig_prefetch(keys + (ways + i) * kem->public_key_bytes, kem->public_key_bytes);
+            }
             statuses[first + i] = (uint8_t)take_t(g, i, keys + i * kem->public_key_bytes);
             if (statuses[first + i] == PQRIG_OK) {
                 encrypt(g, i, ciphertexts + (first + i) * kem->ciphertext_bytes, rows_of(g, i),
@@ -221,6 +227,9 @@ static void decapsulate(const pqrig_kem *kem, size_t count, uint8_t *secrets,
         const uint8_t *received = ciphertexts + first * bytes;
         uint8_t *out = secrets + first * PQRIG_SECRET_BYTES;
         for (size_t i = 0; i < size; i++) {
+            if (first + ways + i < count) {
+                pqrig_prefetch(received + (ways + i) * bytes, bytes);
+            }
             pqrig_mlkem_pke_decrypt(kem, items[i].message, private->s, received + i * bytes,
                                     g->secret.polys);
             pqrig_put_job(g->end++, g_job(g, i, items[i].message, public->hash, MLKEM_SEED_BYTES));

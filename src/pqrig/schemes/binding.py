@@ -110,11 +110,9 @@ class _Kernels:
         self.output_bytes: int = sizes.output
         self._loaded_public_type = _ffi.typeof(f"uint8_t[{sizes.loaded_public}]")
         self._loaded_private_bytes: int = sizes.loaded_private
-        self._public_key_type = _ffi.typeof(f"uint8_t[{sizes.public_key}]")
         self._private_key_at: int = sizes.seed + sizes.public_key
         self._keys_type = _ffi.typeof(f"uint8_t[{self._private_key_at + sizes.private_key}]")
         self._load_public = getattr(_lib, f"pqrig_{kind}_load_public")
-        self._load_private = getattr(_lib, f"pqrig_{kind}_load_private")
 
     def _new_private(self) -> LoadedPrivate:
         memory = _lib.pqrig_key_new(self._loaded_private_bytes)
@@ -122,10 +120,6 @@ class _Kernels:
             raise MemoryError
         loaded: LoadedPrivate = _ffi.gc(memory, _lib.pqrig_key_free)
         return loaded
-
-    def _split(self, keys: object) -> tuple[bytes, bytes, bytes]:
-        view, first, second = _buffer(keys), self.seed_bytes, self._private_key_at
-        return view[:first], view[first:second], view[second:]
 
     def load_public(self, public_key: bytes) -> LoadedPublic:
         if len(public_key) != self.public_key_bytes:
@@ -135,15 +129,6 @@ class _Kernels:
             raise failure(status, self.name, "public key")
         return loaded
 
-    def load_private(self, private_key: bytes) -> tuple[LoadedPrivate, bytes]:
-        """The loaded key, and the encoding of its public key."""
-        if len(private_key) != self.private_key_bytes:
-            raise _misuse()
-        loaded, public_key = self._new_private(), _new(self._public_key_type)
-        if status := self._load_private(self._descriptor, loaded, public_key, private_key):
-            raise failure(status, self.name, "private key")
-        return loaded, _buffer(public_key)[:]
-
 
 class KemKernels(_Kernels):
     def __init__(self, name: str, descriptor: object) -> None:
@@ -151,14 +136,23 @@ class KemKernels(_Kernels):
         self._secret_type = _ffi.typeof(f"uint8_t[{SECRET_BYTES}]")
         self._encapsulation_type = _ffi.typeof(f"uint8_t[{SECRET_BYTES + self.output_bytes}]")
 
-    def generate(self, seed: bytes | None) -> tuple[LoadedPrivate, tuple[bytes, bytes, bytes]]:
-        """The loaded private key; then the seed, and the public and private encodings."""
+    def load_private(self, private_key: bytes) -> LoadedPrivate:
+        if len(private_key) != self.private_key_bytes:
+            raise _misuse()
+        loaded = self._new_private()
+        if status := _lib.pqrig_kem_load_private(self._descriptor, loaded, private_key):
+            raise failure(status, self.name, "private key")
+        return loaded
+
+    def generate(self, seed: bytes | None) -> tuple[LoadedPrivate, bytes, bytes]:
+        """The private key: loaded, as its seed, and encoded."""
         if seed is not None and len(seed) != self.seed_bytes:
             raise _misuse()
         loaded, keys = self._new_private(), _new(self._keys_type)
         if status := _lib.pqrig_kem_generate(self._descriptor, keys, loaded, seed or _NULL):
             raise failure(status, self.name, "private key")
-        return loaded, self._split(keys)
+        view = _buffer(keys)
+        return loaded, view[: self.seed_bytes], view[self._private_key_at :]
 
     def encapsulate(self, key: LoadedPublic, randomness: bytes | None) -> tuple[bytes, bytes]:
         if randomness is not None and len(randomness) != RANDOMNESS_BYTES:
@@ -234,9 +228,21 @@ class KemKernels(_Kernels):
 class SignerKernels(_Kernels):
     def __init__(self, name: str, descriptor: object) -> None:
         super().__init__("signer", name, descriptor)
+        self._public_key_type = _ffi.typeof(f"uint8_t[{self.public_key_bytes}]")
         self._signature_type = _ffi.typeof(f"uint8_t[{self.output_bytes}]")
         sizes = _lib.pqrig_pieces_sizes(descriptor)
         self._piece_sizes = sizes.challenge, sizes.response, sizes.responses, sizes.hint
+
+    def load_private(self, private_key: bytes) -> tuple[LoadedPrivate, bytes]:
+        """The loaded key, and the encoding of its public key."""
+        if len(private_key) != self.private_key_bytes:
+            raise _misuse()
+        loaded, public_key = self._new_private(), _new(self._public_key_type)
+        if status := _lib.pqrig_signer_load_private(
+            self._descriptor, loaded, public_key, private_key
+        ):
+            raise failure(status, self.name, "private key")
+        return loaded, _buffer(public_key)[:]
 
     def start_piecewise(self, key: LoadedPublic) -> "Piecewise | None":
         """None unless the scheme is ML-DSA."""
@@ -249,7 +255,8 @@ class SignerKernels(_Kernels):
         keys = _new(self._keys_type)
         if status := _lib.pqrig_signer_generate(self._descriptor, keys, seed or _NULL):
             raise failure(status, self.name, "private key")
-        return self._split(keys)
+        view, first, second = _buffer(keys), self.seed_bytes, self._private_key_at
+        return view[:first], view[first:second], view[second:]
 
     def sign(
         self, key: LoadedPrivate, prefix: bytes, body: bytes, randomness: bytes | None

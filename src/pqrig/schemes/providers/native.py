@@ -27,6 +27,8 @@ _NEEDS = {
     "avx512": "an x86-64 CPU with AVX-512, VBMI2 included (Ice Lake, Zen 4 or later)",
     "avx2": "an x86-64 CPU with AVX2 and BMI2",
 }
+# An ML-KEM or Saber private key ends with its public key, that key's hash, and a secret.
+_AFTER_PUBLIC_KEY_BYTES = 64
 
 
 def open_scheme(name: str, backend: str) -> Kem | SignatureScheme:
@@ -60,15 +62,14 @@ class _Kem(Kem):
         return self._from_seed(None)
 
     def _from_seed(self, seed: bytes | None) -> KemPrivateKey:
-        loaded, (seed, public, private) = self._kernels.generate(seed)
-        return _KemPrivateKey(self, private, loaded, public, seed)
+        loaded, seed, private = self._kernels.generate(seed)
+        return _KemPrivateKey(self, private, loaded, seed)
 
     def _load_public_key(self, data: bytes) -> KemPublicKey:
         return _KemPublicKey(self, data, self._kernels.load_public(data))
 
     def _load_private_key(self, data: bytes) -> KemPrivateKey:
-        loaded, public = self._kernels.load_private(data)
-        return _KemPrivateKey(self, data, loaded, public, None)
+        return _KemPrivateKey(self, data, self._kernels.load_private(data), None)
 
     @cached_property
     def _batches(self) -> "KemLoop":
@@ -101,16 +102,17 @@ class _KemPrivateKey(KemPrivateKey):
     __slots__ = ("_data", "_loaded", "_public", "_seed")
     _kem: _Kem
 
-    def __init__(
-        self, kem: _Kem, data: bytes, loaded: LoadedPrivate, public: bytes, seed: bytes | None
-    ) -> None:
+    def __init__(self, kem: _Kem, data: bytes, loaded: LoadedPrivate, seed: bytes | None) -> None:
         self._kem, self._data, self._loaded, self._seed = kem, data, loaded, seed
-        self._public: bytes | _KemPublicKey = public  # an object only if it is asked for
+        self._public: _KemPublicKey | None = None
 
     @property
     def public_key(self) -> KemPublicKey:
-        if isinstance(self._public, bytes):
-            self._public = _KemPublicKey(self._kem, self._public, None)
+        if self._public is None:
+            start = -_AFTER_PUBLIC_KEY_BYTES - self._kem._sizes.public_key
+            self._public = _KemPublicKey(
+                self._kem, self._data[start:-_AFTER_PUBLIC_KEY_BYTES], None
+            )
         return self._public
 
     def to_bytes(self) -> bytes:
