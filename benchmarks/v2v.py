@@ -83,20 +83,24 @@ def simulation_speed():
 
 
 def junk(rng, count):
-    """The largest slots of both kinds, each filled with rivals, and messages of strangers."""
+    """Slots of both kinds, each filled with rivals, and messages of strangers.
+
+    The first fragments are the largest that are accepted, and the others short, to save time.
+    """
     pool, header = rng.randbytes(1 << 16), struct.Struct(">BB8sHBBBB")
     stranger = Framing().split, 3
 
-    def shard():
+    def shard(size):
         start = rng.randrange(1 << 15)
-        return pool[start : start + 8192]
+        return pool[start : start + size]
 
     for number in range(0, count, 7):
         kind, name = 0x13 + number % 2, rng.randbytes(8)
+        size = 8192 if number < 20_000 else 1100
         for position in (0, 0, 1, 1, 2, 2):
-            yield header.pack(kind, 3, name, 16384, position, 2, 3, 0) + shard(), number
+            yield header.pack(kind, 3, name, 2 * size, position, 2, 3, 0) + shard(size), number
         head = message.head(name, dot2.time64(START_NS), 0, 1024, b"")
-        yield fragments.split(*stranger, head + shard(), 16000)[0], number
+        yield fragments.split(*stranger, head + shard(size), 16000)[0], number
 
 
 def flood_memory():

@@ -189,7 +189,7 @@ def test_the_hosts_timings_have_a_row_for_each_case_and_operation(tmp_path):
 @pytest.mark.filterwarnings("ignore::pqrig.Caution")
 def test_the_experiment_sets_the_papers_tables_beside_ours():
     needs.extra("pycrate_asn1dir", name="v2x")
-    few = {"density.vehicles": 3, "density.split": "coded", "loss.signature": "Falcon-512"}
+    few = {"density.vehicles": 5, "density.split": "coded", "loss.signature": "Falcon-512"}
     experiment = pqrig.run_experiment("v2v", quick=True, seed=1, settings=few)
     text = str(experiment)
     assert "no rows" not in text
