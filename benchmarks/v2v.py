@@ -71,6 +71,26 @@ def message_costs():
     ]
 
 
+def last_frame_costs():
+    """What is left to do when a message's last frame arrives. It has no target."""
+    for signature in ("ML-DSA-44", "ML-DSA-87"):
+        fleet = Fleet(signature, False, pqrig.signature, SYSTEM)
+        receiver, times = fleet.receiver(), {"naive": [], "structured": []}
+        senders = {split: Sender(fleet.issue(), Framing.of(split, 0, "wave")) for split in times}
+        for now_ns in range(START_NS, START_NS + 100 * 10**9, 10**8):
+            for split, sender in senders.items():
+                frames, certificate = sender.send(bytes(479), now_ns)
+                for frame in certificate + frames:
+                    started_s = time.perf_counter()
+                    receiver.receive(frame, split, now_ns)
+                    events = receiver.poll(now_ns)
+                times[split].append(time.perf_counter() - started_s)
+                assert isinstance(events[0], Verified)
+        for split, values in times.items():
+            what = f"{signature}, {split}, after the last frame"
+            print(f"{what:<64} {statistics.median(values) * 1e6:6.1f} us")
+
+
 def simulation_speed():
     """The duration leaves out the lead and the tail, which are simulated too."""
     met = []
@@ -121,4 +141,6 @@ def flood_memory():
 
 
 if __name__ == "__main__":
-    sys.exit(0 if all(flood_memory() + message_costs() + simulation_speed()) else 1)
+    met = flood_memory() + message_costs() + simulation_speed()
+    last_frame_costs()
+    sys.exit(0 if all(met) else 1)

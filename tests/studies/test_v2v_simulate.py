@@ -30,7 +30,7 @@ def lossy():
 def test_at_ten_percent_loss_coded_delivers_94_percent_and_naive_about_81(lossy):
     delivery = means(lossy, "delivery")
     assert 0.94 <= delivery["coded"] <= 0.98
-    assert delivery["naive"] == pytest.approx(0.81, abs=0.03)  # collisions take about a point
+    assert delivery["naive"] == pytest.approx(0.81, abs=0.03)  # collisions take two points
     chances = lossy.samples.query("metric == 'overall_delivery' and sample == 0")["chances"]
     assert chances.tolist() == pytest.approx([5 * 4 * 200] * 2, rel=0.01)
     assert (means(lossy, "overall_delivery") < delivery).all()
@@ -147,6 +147,7 @@ def test_tshark_dissects_the_pcap_with_nothing_malformed(options, tmp_path):
         ({"signature": "Ed25519"}, "not with Ed25519"),
         ({"split": "none"}, "the splits are"),
         ({"vehicles": 1}, "vehicles must be from 2"),
+        ({"vehicles": 2000, "duration_s": 3600}, "at most 20,000,000"),
         ({"loss": 10}, "loss must be from 0 to 1"),
         ({"pcap": "air.pcap", "seeds": 2}, "holds one simulation"),
         ({"pcap": "missing/air.pcap"}, "cannot write"),

@@ -1,6 +1,7 @@
 """How a sender's messages go on the air, and whether they fit."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Self
 
 from pqrig.errors import InvalidInput, Unsupported, WrongType
@@ -27,13 +28,13 @@ def frame_limit_of(given: int | str) -> int:
             known = ", ".join(FRAME_LIMITS)
             raise InvalidInput(f"a frame limit is {known} or a number of bytes, not {given!r}")
         given = FRAME_LIMITS.get(name) or int(name)
-    elif not isinstance(given, int):
+    elif not isinstance(given, Integral):
         raise WrongType(f"a frame limit is a name or a whole number of bytes, not {given!r}")
     if not _LEAST_LIMIT <= given <= wsmp.MAX_DATA_BYTES:
         raise InvalidInput(
             f"a frame limit is from {_LEAST_LIMIT} to {wsmp.MAX_DATA_BYTES} bytes, not {given}"
         )
-    return given
+    return int(given)
 
 
 def check_scheme(name: str) -> None:

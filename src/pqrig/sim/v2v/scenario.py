@@ -18,7 +18,7 @@ from pqrig.sim.limits import check_options
 from pqrig.sim.v2v.credentials import Fleet
 
 UNSPLIT = "none"  # ECDSA's messages are always one frame
-_MAX_MESSAGES = 5_000_000
+_MAX_CHANCES = 20_000_000
 _LIMITS: Mapping[str, tuple[float, float]] = {
     "vehicles": (2, 2000),
     "receivers": (1, 2000),
@@ -56,9 +56,10 @@ class Scenario:
     def __post_init__(self) -> None:
         check_scheme(self.signature)
         check_options(self, _LIMITS, {})
-        if (count := self.vehicles * self.duration_s * self.message_hz) > _MAX_MESSAGES:
+        messages = self.vehicles * self.duration_s * self.message_hz
+        if (count := messages * min(self.receivers, self.vehicles)) > _MAX_CHANCES:
             raise InvalidInput(
-                f"a simulation has at most {_MAX_MESSAGES:,} messages, not {count:,.0f}"
+                f"messages times receivers is at most {_MAX_CHANCES:,}, not {count:,.0f}"
             )
         self.radio()
         _check_fit(self.signature, self.hybrid, self.framing(), self.payload_bytes)

@@ -60,7 +60,7 @@ class Score:
 
 @dataclass(slots=True)
 class _Request:
-    """A frame of a message that asks for certificates, and how many of them each owner has."""
+    """A message that asks for certificates, and how many of its frames each owner has."""
 
     sent: Sent
     heard: Counter[int]
@@ -102,7 +102,7 @@ class Traffic:
         self._score = Score()
         # By signer and time: when a message was due, and whether each receiver had its certificate.
         self._chances: dict[tuple[bytes, int], tuple[int, dict[int, bool]]] = {}
-        self._requests: dict[bytes, _Request] = {}
+        self._requests: Expiring[bytes, _Request] = Expiring(_QUEUED * self._receivers)
         # By frame, as one may wait in the radio's queue until its pseudonym has changed.
         self._addresses: Expiring[bytes, bytes] = Expiring(_QUEUED * scenario.vehicles)
 
@@ -137,7 +137,7 @@ class Traffic:
                 address = self._addresses.get(frame.data, 0)
                 assert address
                 self._capture(pcap.record(frame.data, address, START_NS + self._clock.now_ns))
-            if frame.source < self._receivers and (request := self._requests.pop(frame.data, None)):
+            if frame.source < self._receivers and (request := self._requests.get(frame.data, 0)):
                 self._overhear(request, nodes)
             hear(frame, [node for node in nodes[: self._receivers] if node < self._receivers])
 
@@ -199,7 +199,9 @@ class Traffic:
     def _note_sent(self, sent: Sent) -> None:
         score = self._score
         if sent.wanted:
-            self._requests |= dict.fromkeys(sent.frames, _Request(sent, Counter()))
+            request = _Request(sent, Counter())
+            for frame in sent.frames:
+                self._requests.put(frame, request, 0)
         if self._capture:
             for frame in sent.frames + sent.certificate:
                 self._addresses.put(frame, sent.address, 0)
