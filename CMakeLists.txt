@@ -37,6 +37,10 @@ if(target_is_x86_64)
                                 "${PQRIG_${set}_FLAGS}")
   endforeach()
 endif()
+check_symbol_exists(__aarch64__ "" target_is_aarch64)
+if(target_is_aarch64)
+  target_sources(kernels PRIVATE ${PQRIG_NEON_SOURCES})
+endif()
 
 # Every run records which sources were measured and how they were compiled.
 file(GLOB_RECURSE hashed RELATIVE ${PQRIG_NATIVE_DIR} native/*.c native/*.h)

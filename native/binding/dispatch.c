@@ -56,6 +56,9 @@ static const backend backends[] = {
      {FAMILY(pqrig_mlkem_avx512), FAMILY(pqrig_saber_avx512)},
      {FAMILY(pqrig_mldsa_avx512)}},
 #endif
+#ifdef __aarch64__
+    {"neon", always, {FAMILY(pqrig_mlkem_neon)}, {FAMILY(pqrig_mldsa_neon)}},
+#endif
 };
 
 static const backend *find_backend(const char *name) {

@@ -84,5 +84,8 @@ extern const pqrig_kem pqrig_saber_portable[3], pqrig_saber_avx2[3], pqrig_saber
 extern const pqrig_signer pqrig_mldsa_portable[3], pqrig_mldsa_avx2[3], pqrig_mldsa_avx512[3];
 /* Falcon-512, Falcon-1024, Falcon-padded-512, Falcon-padded-1024. */
 extern const pqrig_signer pqrig_falcon_portable[4], pqrig_falcon_avx2[4];
+/* On AArch64 only. */
+extern const pqrig_kem pqrig_mlkem_neon[3];
+extern const pqrig_signer pqrig_mldsa_neon[3];
 
 #endif

@@ -11,6 +11,10 @@
 #define MLKEM_R_SQUARED 1353  /* R^2 modulo q */
 #define MLKEM_BARRETT 20159   /* 2^26 / q, rounded up */
 
+/* 2^32 / q, and the next 16 bits of it. */
+#define MLKEM_RECIPROCAL 1290167u
+#define MLKEM_RECIPROCAL_LOW 26636
+
 /* a / R modulo q. For |a| < q R / 2, the result is within |a| / R + q / 2 < q of zero. */
 PQRIG_INLINE int32_t mlkem_montgomery(int32_t a) {
     PQRIG_ASSERT(a > -MLKEM_Q * 32768 && a < MLKEM_Q * 32768);
@@ -34,9 +38,7 @@ PQRIG_INLINE int32_t mlkem_reduce(int32_t a) {
  * 32 bits, which leaves the fraction whose top d bits are wanted. Its error is below 2 units, and
  * no fraction is within 2^20 / q units of a tie. */
 PQRIG_INLINE uint32_t mlkem_compress(int16_t a, unsigned d) {
-    const uint32_t whole = 1290167; /* 2^32 / q = whole + sixteen_more_bits / R */
-    const int32_t sixteen_more_bits = 26636;
-    uint32_t fraction = (uint32_t)a * whole + (uint32_t)(a * sixteen_more_bits >> 16);
+    uint32_t fraction = (uint32_t)a * MLKEM_RECIPROCAL + (uint32_t)(a * MLKEM_RECIPROCAL_LOW >> 16);
     return (fraction + (UINT32_C(1) << (31 - d))) >> (32 - d);
 }
 

@@ -1,5 +1,6 @@
 """No branch, index or division depends on a secret, and none is left in a work area."""
 
+import platform
 import re
 import subprocess
 
@@ -21,6 +22,7 @@ RV32 = ("-ffreestanding", "-march=rv32imc", "-mabi=ilp32")
 DISASSEMBLED = [
     *TAINTED,
     *(Build("riscv64-unknown-elf-gcc", (level, *RV32)) for level in ("-O2", "-Os")),
+    *[cbuild.ARM] * (platform.machine() == "x86_64"),
 ]
 
 # Integer division on x86, Arm and RISC-V, or a call to a library routine for it.

@@ -3,8 +3,8 @@
 import platform
 
 import pytest
-from support import cbuild, needs
-from support.cbuild import FAMILIES, HARNESS, SANITIZED, Build
+from support import cbuild
+from support.cbuild import ARM, FAMILIES, HARNESS, SANITIZED
 
 pytestmark = pytest.mark.slow
 
@@ -22,13 +22,23 @@ def test_unit(main):
     cbuild.run(SANITIZED.program(main, main.parent.name))
 
 
-@pytest.mark.parametrize("vector", ["avx2", "avx512"])
-@pytest.mark.parametrize("family", ["keccak", "mlkem", "saber", "mldsa"])
+@pytest.mark.parametrize(
+    ("family", "vector"),
+    [
+        (family, vector)
+        for family in ("keccak", "mlkem", "saber", "mldsa")
+        for vector in ("avx2", "avx512", "neon")
+        if (family, vector) != ("saber", "neon")
+    ],
+)
 def test_each_vector_step_equals_the_portable_one(family, vector):
-    if not cbuild.cpu_has(vector):
+    build, emulator = SANITIZED, []
+    if vector == "neon" and platform.machine() == "x86_64":
+        build, emulator = ARM, cbuild.qemu_aarch64()
+    if vector not in build.vectors(family):
         pytest.skip(f"needs a CPU with {vector}")
     main = cbuild.TESTS / family / "vector_steps.c"
-    cbuild.run(SANITIZED.program(main, family, f"-DVECTOR={vector}"))
+    cbuild.run(*emulator, build.program(main, family, f"-DVECTOR={vector}"))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -44,9 +54,13 @@ def test_batches_equal_single_calls(family):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="runs natively above")
 @pytest.mark.parametrize("family", FAMILIES)
 def test_backends_and_profiles_agree_on_arm(family):
-    qemu = needs.tool("qemu-aarch64", package="qemu-user")
-    build = Build("aarch64-linux-gnu-gcc", ("-O3", "-static"))
-    cbuild.run(qemu, build.program(HARNESS / f"agree_{FAMILIES[family]}.c", family))
+    cbuild.run(*cbuild.qemu_aarch64(), ARM.program(HARNESS / f"agree_{FAMILIES[family]}.c", family))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="runs natively above")
+@pytest.mark.parametrize("family", ["mlkem", "mldsa"])
+def test_batches_equal_single_calls_on_arm(family):
+    cbuild.run(*cbuild.qemu_aarch64(), ARM.program(HARNESS / f"batch_{FAMILIES[family]}.c", family))
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def name(request):
     return request.param
 
 
-@pytest.fixture(params=["portable", "avx2", "avx512"])
+@pytest.fixture(params=["portable", "avx2", "avx512", "neon"])
 def scheme(request, name):
     return pqrig.signature(name, backend=needs.backend(name, request.param))
 

@@ -32,7 +32,7 @@ def name(request):
     return request.param
 
 
-@pytest.fixture(params=["portable", "avx2", "avx512"])
+@pytest.fixture(params=["portable", "avx2", "avx512", "neon"])
 def kem(request, name):
     return pqrig.kem(name, backend=needs.backend(name, request.param))
 

@@ -20,7 +20,7 @@ FAMILIES = {"mlkem": "kem", "saber": "kem", "mldsa": "signer", "falcon": "signer
 _WARNINGS = ("-Wall", "-Wextra", "-Wvla", "-Werror")
 _AVX2 = ("-mavx2", "-mbmi", "-mbmi2", "-mpopcnt")
 _AVX512 = (*_AVX2, *(f"-mavx512{x}" for x in ("f", "bw", "dq", "vl", "vbmi", "vbmi2", "bitalg")))
-_VECTOR_FLAGS = {"avx2": _AVX2, "avx512": _AVX512}
+_VECTOR_FLAGS = {"avx2": _AVX2, "avx512": _AVX512, "neon": ()}
 _PACKAGES = {
     "gcc": "gcc",
     "clang": "clang",
@@ -41,8 +41,13 @@ def run(*command):
     return done.stdout
 
 
+def qemu_aarch64():
+    """The command that runs an `ARM` program on the CPU of a Raspberry Pi 3: plain ARMv8-A."""
+    return [needs.tool("qemu-aarch64", package="qemu-user"), "-cpu", "cortex-a53"]
+
+
 @contextmanager
-def _output(name):
+def cached(name):
     """A path in the test run's cache, locked against the other workers."""
     path = Path(os.environ["PQRIG_CACHE_DIR"], "c-tests", name)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -65,6 +70,8 @@ class Build:
         names = [
             name for name in _VECTOR_FLAGS if self.compiler in ("gcc", "clang") and cpu_has(name)
         ]
+        if self.compiler == ARM.compiler:
+            names = ["neon"]
         return [name for name in names if any((NATIVE / family).glob(f"*/*_{name}.c"))]
 
     def sources(self, family):
@@ -96,7 +103,7 @@ class Build:
         defines = [f"-DFAMILY={family}", f"-DFAMILY_{family}", f"-DBACKENDS={{{backends}}}"]
         defines += [f"-DWITH_{name.upper()}" for name in self.vectors(family)]
         objects = [self.compile(source) for source in self.sources(family)]
-        with _output(f"{_digest(objects)}.a") as archive:
+        with cached(f"{_digest(objects)}.a") as archive:
             if not archive.exists():
                 run("ar", "rcs", archive, *objects)
         if main.parent == HARNESS:
@@ -104,7 +111,7 @@ class Build:
         return self._make(main.stem, self.compile(main, *defines, *flags), archive, "-lm")
 
     def _make(self, name, *arguments):
-        with _output(f"{_digest((self, arguments))}-{name}") as output:
+        with cached(f"{_digest((self, arguments))}-{name}") as output:
             if not output.exists():
                 compiler = needs.tool(self.compiler, package=_PACKAGES[self.compiler])
                 run(compiler, *self.flags, *arguments, "-o", output)
@@ -116,6 +123,7 @@ def _digest(value):
 
 
 OPTIMISED = Build("gcc", ("-O2",))
+ARM = Build("aarch64-linux-gnu-gcc", ("-O3", "-static"))
 SANITIZED = Build(
     "gcc",
     ("-O1", "-g1", "-DPQRIG_DEBUG", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"),

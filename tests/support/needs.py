@@ -52,7 +52,7 @@ def backend(name, backend):
     """The backend's name, once it is known to run this algorithm here."""
     if backend not in pqrig.backends(name):
         reason = f"needs the {backend} backend; `pqrig list` says what is missing"
-        if backend in ("liboqs", "avx2", "avx512"):
+        if backend in ("liboqs", "avx2", "avx512", "neon"):
             pytest.skip(reason)
         missing(reason)
     return backend

@@ -38,7 +38,7 @@ def _signer(public: int, private: int, signature: int, context: int = 0) -> Sign
 
 
 def _lattice_kems() -> Iterator[Algorithm]:
-    backends = ("avx512", "avx2", "liboqs", "portable")
+    backends = ("avx512", "avx2", "neon", "liboqs", "portable")
     yield Algorithm("ML-KEM-512", 1, "FIPS 203", backends, _kem(800, 1632, 768))
     with_cryptography = (*backends, "cryptography")
     yield Algorithm("ML-KEM-768", 3, "FIPS 203", with_cryptography, _kem(1184, 2400, 1088))
@@ -70,7 +70,7 @@ def _code_kems() -> Iterator[Algorithm]:
 
 
 def _lattice_signatures() -> Iterator[Algorithm]:
-    backends = ("avx512", "avx2", "liboqs", "portable", "cryptography")
+    backends = ("avx512", "avx2", "neon", "liboqs", "portable", "cryptography")
     for name, level, sizes in (
         ("ML-DSA-44", 2, _signer(1312, 2560, 2420, MAX_CONTEXT_BYTES)),
         ("ML-DSA-65", 3, _signer(1952, 4032, 3309, MAX_CONTEXT_BYTES)),

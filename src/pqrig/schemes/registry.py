@@ -14,7 +14,6 @@ from pqrig.schemes.signatures import SignatureScheme
 
 _PROVIDERS = ("liboqs", "cryptography", "pynacl", "pqclean")  # modules of `providers`
 _BACKENDS = ("auto", *native.BACKENDS, *_PROVIDERS)
-_NOT_BUILT = ("neon",)
 
 
 def kem(name: str, backend: str = "auto") -> Kem:
@@ -55,8 +54,6 @@ def resolve(patterns: str | Iterable[str]) -> list[str]:
 def _backend_name(backend: str) -> str:
     parts = [part.strip() for part in names.checked_name(backend, "a backend").lower().split("+")]
     for part in parts:
-        if part in _NOT_BUILT:
-            raise Unavailable(f"this release has no {part} backend: use auto, avx2 or portable")
         if part not in _BACKENDS:
             raise UnknownName(f"no backend is called {part!r}; choose from {', '.join(_BACKENDS)}")
     return "+".join(parts)

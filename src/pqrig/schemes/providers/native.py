@@ -22,10 +22,11 @@ from pqrig.schemes.signatures import (
 if TYPE_CHECKING:
     from pqrig.schemes.batches import KemLoop, SignatureLoop
 
-BACKENDS = ("avx512", "avx2", "portable")  # fastest first
+BACKENDS = ("avx512", "avx2", "neon", "portable")  # in order of preference
 _NEEDS = {
     "avx512": "an x86-64 CPU with AVX-512, VBMI2 included (Ice Lake, Zen 4 or later)",
     "avx2": "an x86-64 CPU with AVX2 and BMI2",
+    "neon": "a 64-bit Arm CPU and operating system",
 }
 # An ML-KEM or Saber private key ends with its public key, that key's hash, and a secret.
 _AFTER_PUBLIC_KEY_BYTES = 64
