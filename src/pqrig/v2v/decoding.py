@@ -2,17 +2,15 @@
 
 import contextlib
 import os
-import re
 from typing import TYPE_CHECKING, Any
 
-from pqrig.errors import InvalidKey, WrongType
 from pqrig.paths import as_path
-from pqrig.protocols.v2v import bsm, dot2, dot2_signatures
+from pqrig.protocols.endpoint import ProtocolError
+from pqrig.protocols.v2v import bsm, dot2, dot2_signatures, message, splits
 from pqrig.protocols.v2v.dot2_certificates import Certificate
-from pqrig.protocols.v2v.dot2_signatures import NO_SIGNER
-from pqrig.schemes.registry import signature
 from pqrig.schemes.signatures import VerifyingKey
-from pqrig.v2v.captures import entries
+from pqrig.v2v.captures import entries, joining
+from pqrig.v2v.captures.judging import INVALID, OK, Judge, given_keys
 from pqrig.wire import Malformed, Reader
 
 if TYPE_CHECKING:
@@ -35,12 +33,14 @@ _COLUMNS = {
     "heading": "float64",
     "signer": "string",
     "scheme": "string",
+    "split": "string",
+    "frames": "int64",
     "verified": "bool",
     "status": "string",
 }
 _TYPES = {18: "MAP", 19: "SPaT", 20: "BSM", 28: "RTCM", 29: "SRM", 30: "SSM", 31: "TIM", 32: "PSM"}
 _LAST_NS = 2**63 - 1  # in the year 2262
-_OK, _INVALID = "ok", "invalid signature"
+_DAMAGED = "malformed: the frames do not add up to the message that they name"
 
 Row = dict[str, Any]
 
@@ -56,67 +56,17 @@ def decode(
     """
     import pandas as pd
 
-    key = None if public_key is None else _load(public_key)
-    found = entries.read(as_path(path))
-    judge = _Judge(found, key)
-    rows = [_where(entry) | _describe(entry.content, judge) for entry in found]
+    keys = {} if public_key is None else given_keys(public_key)
+    items = joining.gather(entries.read(as_path(path)))
+    judge, rows = Judge(items, keys), []
+    for item in items:
+        if isinstance(item, entries.Entry):
+            rows.append(_where(item) | {"frames": 1} | _describe(item.content, judge))
+        elif item.label.type != splits.CERTIFICATE:
+            rows.append(_where(item.first) | _describe_frames(item, judge))
     columns = {name: [row.get(name) for row in rows] for name in _COLUMNS}
-    columns["verified"] = [status == _OK for status in columns["status"]]
+    columns["verified"] = [status == OK for status in columns["status"]]
     return pd.DataFrame({name: pd.Series(columns[name], dtype=_COLUMNS[name]) for name in _COLUMNS})
-
-
-def _load(key: str | bytes | VerifyingKey) -> VerifyingKey:
-    if isinstance(key, VerifyingKey):
-        key = key.to_bytes()
-    elif isinstance(key, str):
-        try:
-            key = bytes.fromhex(re.sub(r"^\s*0[xX]|[\s:]", "", key))
-        except ValueError:
-            raise InvalidKey("the public key must be hex, with two digits a byte") from None
-    elif not isinstance(key, bytes | bytearray | memoryview):
-        raise WrongType(f"the public key must be a key, bytes or hex, not {type(key).__name__}")
-    if len(key) not in (33, 65):
-        raise InvalidKey(f"an ECDSA-P256 public key has 33 or 65 bytes, not {len(key)}")
-    point = dot2_signatures.uncompressed(bytes(key))
-    return signature(dot2_signatures.SCHEME).load_public_key(point)
-
-
-class _Judge:
-    """Knows every ECDSA certificate of the file, also those that come after their first use."""
-
-    def __init__(self, found: list[entries.Entry], key: VerifyingKey | None) -> None:
-        self._key = key
-        self._certificates: dict[bytes, Certificate] = {}
-        for entry in found:
-            content = entry.content
-            certificate = content.certificate if isinstance(content, dot2.Signed) else content
-            if isinstance(certificate, Certificate):
-                self._certificates.setdefault(certificate.id, certificate)
-
-    def message(self, signed: dot2.Signed) -> str:
-        signer = signed.certificate or self._certificates.get(signed.signer)
-        return self._status(signed.proof, signer, is_self_signed=not signed.signer)
-
-    def certificate(self, certificate: Certificate) -> str:
-        issuer = self._certificates.get(certificate.issuer) if certificate.issuer else certificate
-        return self._status(certificate.proof, issuer, is_self_signed=not certificate.issuer)
-
-    def _status(
-        self,
-        proof: dot2_signatures.Proof | None,
-        signer: Certificate | None,
-        *,
-        is_self_signed: bool,
-    ) -> str:
-        if proof is None:
-            return "no ECDSA-P256 signature"
-        if signer is None and not is_self_signed:  # the signature covers its hash
-            return "the signer's certificate is not in the file"
-        key = self._key or (signer and signer.public_key and _load(signer.public_key))
-        if not key:
-            return "needs the public key"
-        signer_hash = signer.hash if signer and not is_self_signed else NO_SIGNER
-        return _OK if proof.holds(key, signer_hash) else _INVALID
 
 
 def _where(entry: entries.Entry) -> Row:
@@ -131,7 +81,7 @@ def _time(unix_ns: int | None) -> "pd.Timestamp | None":
     return pd.Timestamp(unix_ns // 1000, unit="us", tz="UTC")
 
 
-def _describe(content: bytes | dot2.Signed | Certificate | str, judge: _Judge) -> Row:
+def _describe(content: bytes | dot2.Signed | Certificate | str, judge: Judge) -> Row:
     if isinstance(content, str):
         return {"status": f"malformed: {content}"}
     if isinstance(content, bytes):
@@ -146,8 +96,41 @@ def _describe(content: bytes | dot2.Signed | Certificate | str, judge: _Judge) -
         return row | {"status": judge.certificate(content)}
     if content.time_us is not None:
         row["time"] = _time(dot2.unix_ns(content.time_us))
-    row |= {"signer": content.signer.hex() or None, "status": judge.message(content)}
+    row |= {"signer": content.signer.hex() or None, "status": judge.signed(content)}
     return row | _fields(content.payload)
+
+
+def _describe_frames(group: joining.Group, judge: Judge) -> Row:
+    carrier, scheme = group.frames[0].carrier, message.SCHEME_NAMES[group.label.scheme]
+    try:
+        content, status = _join_and_verify(group, judge)
+    except ProtocolError as error:
+        content, status = None, f"malformed: {error}"
+    row: Row = {
+        "scheme": f"{dot2_signatures.SCHEME}+{scheme}" if carrier else scheme,
+        "split": joining.split_of(group.label).name.lower(),
+        "frames": len(group.frames),
+        "status": status,
+    }
+    if content is None:
+        return row | (_fields(carrier.payload) if carrier else {})
+    row |= {"signer": content.signer.hex(), "time": _time(dot2.unix_ns(content.time_us))}
+    return row | _fields(content.payload)
+
+
+def _join_and_verify(group: joining.Group, judge: Judge) -> tuple[message.Unverified | None, str]:
+    """As in a receiver, a hybrid frame counts only if its own ECDSA signature holds."""
+    statuses = [judge.carrier(carrier) if carrier else OK for _, carrier in group.frames]
+    usable = [frame for frame, status in zip(group.frames, statuses, strict=True) if status == OK]
+    if (joined := joining.join(usable)) is None:
+        seen, needed = len({fragment.position for fragment, _ in group.frames}), group.label.needed
+        cause = f"incomplete: {seen} of {needed} frames" if seen < needed else _DAMAGED
+        return joining.glimpse(group.frames), next((s for s in statuses if s != OK), cause)
+    data, (_, carrier) = joined
+    content = message.read(data, carrier.payload if carrier else None)
+    if carrier and carrier.time_us != content.time_us:
+        return content, INVALID
+    return content, judge.post_quantum(content, group.label)
 
 
 def _fields(payload: bytes) -> Row:
@@ -155,16 +138,16 @@ def _fields(payload: bytes) -> Row:
         message_id, _ = bsm.take_message_frame(Reader(payload))
         if message_id != bsm.MESSAGE_ID:
             return {"type": _TYPES.get(message_id, "other")}
-        message = bsm.decode(payload)
+        core = bsm.decode(payload)
         return {
             "type": _TYPES[message_id],
-            "second": message.second_s,
-            "id": f"{message.id:08x}",
-            "count": message.count,
-            "latitude": message.latitude_deg,
-            "longitude": message.longitude_deg,
-            "elevation": message.elevation_m,
-            "speed": message.speed_m_s,
-            "heading": message.heading_deg,
+            "second": core.second_s,
+            "id": f"{core.id:08x}",
+            "count": core.count,
+            "latitude": core.latitude_deg,
+            "longitude": core.longitude_deg,
+            "elevation": core.elevation_m,
+            "speed": core.speed_m_s,
+            "heading": core.heading_deg,
         }
     return {"type": "other"}
