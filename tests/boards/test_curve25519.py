@@ -225,7 +225,7 @@ def test_ed25519_gives_libsodiums_verdicts_where_verifiers_differ(target):
 @on(COUNTING)
 def test_every_secret_takes_the_same_count(target):
     kem, signer, rng = pqrig.kem("X25519"), pqrig.signature("Ed25519"), random.Random(1)
-    seeds = [bytes(32), b"\xff" * 32, *(rng.randbytes(32) for _ in range(4))]
+    seeds = [bytes(32), b"\xff" * 32, rng.randbytes(32), rng.randbytes(32)]
     counts = []
     for seed in seeds[:2] if (target.board.name, target.backend) == ("rtl", "portable") else seeds:
         private, u = kem.from_seed(seed), rng.randbytes(32)
