@@ -273,6 +273,6 @@ def test_a_thousand_devices_that_wake_within_an_hour_all_succeed():
 def test_the_experiment_sets_ours_beside_the_papers_and_tls():
     run = pqrig.run_experiment("nbiot", quick=True, seed=1)
     assert {"bytes", "fields", "tls", "latency", "throughput", "battery"} <= set(run.tables)
-    assert value(run, "wire_bytes", subject="Hybrid", origin="quoted") == 18_463
+    assert value(run, "wire_bytes", subject="hybrid", origin="quoted") == 18_463
     assert values(run, "wire_bytes", subject="hybrid", step="alone").max() <= 13_200
     assert values(run, "downlink_bytes", step="tls").tolist() == [687, 7440, 7792]

@@ -23,7 +23,7 @@ _LIMITS: Mapping[str, tuple[float, float]] = {
     "coverage": (0, len(CLASSES) - 1),
     "loss": (0, 1),
     "block_errors": (0, 0.5),
-    "spread_s": (0, 86_400),
+    "spread_s": (0, 28_800),  # a session must last through two rounds of wakes
     "report_interval_s": (1, 366 * 86_400),
     "reports_per_handshake": (1, 86_400),
     "report_bytes": (1, settings.MAX_DATAGRAM_BYTES - OVERHEAD_BYTES),

@@ -6,8 +6,9 @@ from functools import partial
 
 from pqrig.protocols.endpoint import SECOND_NS, Event, Failed, Transmit
 from pqrig.protocols.nbiot.datagrams import Kind
-from pqrig.protocols.nbiot.device import Device, State
+from pqrig.protocols.nbiot.device import Device
 from pqrig.protocols.nbiot.events import FIELDS, Connected, Datagram, Flow
+from pqrig.sim.clock import START_NS
 from pqrig.sim.costs import CostTable
 from pqrig.sim.nbiot.modem import Modem
 from pqrig.sim.nbiot.scenario import Scenario
@@ -78,7 +79,7 @@ class Sensor:
 
     @property
     def is_connected(self) -> bool:
-        return self.device.state is State.OPEN
+        return self.device.is_open(START_NS + self._clock.now_ns)
 
     def radio_j(self, start_ns: int, end_ns: int) -> float:
         return self._modem.timeline.energy_j(start_ns, end_ns, self._scenario.draw)
