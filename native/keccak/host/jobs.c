@@ -34,6 +34,11 @@ PQRIG_INLINE void mix_in(uint8_t *state, const uint8_t *in, size_t bytes) {
     }
 }
 
+/* The nonce, then the first bits of the padding. */
+PQRIG_INLINE uint32_t ending(const pqrig_job *job) {
+    return job->nonce | (uint32_t)PQRIG_KECCAK_SUFFIX(job->mode) << 8 * job->nonce_bytes;
+}
+
 /* Fills one block, and pads it if the input ends there. */
 PQRIG_INLINE void absorb(way *way, uint8_t *state) {
     const pqrig_job *job = way->job;
@@ -51,8 +56,7 @@ PQRIG_INLINE void absorb(way *way, uint8_t *state) {
         }
     }
     PQRIG_ASSERT(position + job->nonce_bytes < rate && job->nonce >> 8 * job->nonce_bytes == 0);
-    uint32_t last = job->nonce | (uint32_t)PQRIG_KECCAK_SUFFIX(job->mode) << 8 * job->nonce_bytes;
-    last ^= pqrig_load32(state + position);
+    uint32_t last = ending(job) ^ pqrig_load32(state + position);
     pqrig_copy(state + position, &last, sizeof last);
     state[rate - 1] ^= 0x80;
     way->span = NULL, way->progress = 0;
@@ -65,9 +69,16 @@ PQRIG_INLINE void clear(uint64_t *state) {
     }
 }
 
+/* Most jobs are the stream of a 32-byte seed, whose block needs no mixing. */
 PQRIG_INLINE void start(way *way, uint64_t *state, const pqrig_job *job) {
     clear(state);
     way->job = job, way->span = job->in, way->progress = 0;
+    if (job->in[0].bytes == 32 && (job->in[1].bytes | job->in[2].bytes) == 0) {
+        pqrig_copy(state, job->in[0].data, 32);
+        state[4] = ending(job);
+        state[PQRIG_KECCAK_RATE(job->mode) / 8 - 1] = UINT64_C(1) << 63;
+        way->span = NULL;
+    }
 }
 
 /* Takes the block that a permutation gave, and says whether the job has ended. */
