@@ -190,6 +190,8 @@ class _Contest:
         for peer in self._rivals:
             task = self._single(peer.task, self._schemes[0], items)
             entrants.append(_Entrant(peer.name, peer.build, None, task))
+        for each in entrants:  # a first call imports modules and touches new memory
+            each.task.run()
         return entrants
 
     def _single(self, make: Callable[..., Task], scheme: Any, items: list[Item]) -> Task:
