@@ -19,6 +19,7 @@ typedef struct {
     pqrig_mlkem_kernels steps; /* first, so that a descriptor's `kernels` points to both */
     const pqrig_keccak *keccak;
     pqrig_sampler *sample_uniform;
+    pqrig_sampler *sample_overrunning; /* faster, but spoils the start of the next polynomial */
     mlkem_binomial *binomial;
 } pqrig_mlkem_backend;
 
@@ -46,11 +47,17 @@ PQRIG_INLINE size_t mlkem_sample_uniform(mlkem_accept *accept, int16_t *c, size_
     static size_t sample_uniform(void *out, size_t count, const uint8_t *block) {                  \
         return mlkem_sample_uniform(accept, out, count, block);                                    \
     }                                                                                              \
+    static size_t sample_overrunning(void *out, size_t count, const uint8_t *block) {              \
+        return count + accept((int16_t *)out + count, block);                                      \
+    }                                                                                              \
     static void run_jobs(const pqrig_mlkem_job *jobs, size_t count) {                              \
         pqrig_mlkem_run_jobs(&backend, jobs, count);                                               \
     }                                                                                              \
-    static const pqrig_mlkem_backend backend = {                                                   \
-        {.run_jobs = run_jobs, __VA_ARGS__}, &keccak, sample_uniform, binomial};                   \
+    static const pqrig_mlkem_backend backend = {{.run_jobs = run_jobs, __VA_ARGS__},               \
+                                                &keccak,                                           \
+                                                sample_uniform,                                    \
+                                                sample_overrunning,                                \
+                                                binomial};                                         \
     const pqrig_kem descriptors[3] = {MLKEM_PARAMETER_SETS(MLKEM_ON_BACKEND)}
 
 #endif

@@ -38,13 +38,18 @@ static pqrig_mlkem_ntt *rows_of(group *g, size_t i) {
     return g->rows + i * (g->params->k + 1) * g->params->k;
 }
 
-static void list_matrix(group *g, size_t i, const uint8_t *rho) {
+/* In a full group each way makes one matrix, entry after entry, so the next entry or t may be
+ * overrun. A smaller group spreads its entries over all ways. */
+static void list_matrix(group *g, size_t i, size_t size, const uint8_t *rho) {
+    const bool is_chain = size == g->backend->keccak->ways;
+    pqrig_sampler *sample = is_chain ? g->backend->sample_overrunning : g->backend->sample_uniform;
     pqrig_mlkem_ntt *entry = rows_of(g, i);
     for (size_t column = 0; column < g->params->k; column++) {
         for (size_t row = 0; row < g->params->k; row++) {
-            pqrig_put_job(g->end++, pqrig_stream_job(entry++, MLKEM_N, g->backend->sample_uniform,
-                                                     PQRIG_SHAKE128, rho, MLKEM_SEED_BYTES,
-                                                     column | row << 8, 2));
+            pqrig_job job = pqrig_stream_job(entry++, MLKEM_N, sample, PQRIG_SHAKE128, rho,
+                                             MLKEM_SEED_BYTES, column | row << 8, 2);
+            job.is_chained = is_chain && column + row > 0;
+            pqrig_put_job(g->end++, job);
         }
     }
 }
@@ -109,7 +114,7 @@ static void generate_group(group *g, size_t size, uint8_t *public_keys, uint8_t 
     run_jobs(g);
     for (size_t i = 0; i < size; i++) {
         PQRIG_DECLASSIFY(items[i].seeds.rho, MLKEM_SEED_BYTES); /* it ends the public key */
-        list_matrix(g, i, items[i].seeds.rho);
+        list_matrix(g, i, size, items[i].seeds.rho);
     }
     for (size_t i = 0; i < size; i++) {
         list_noise(g, i, 2 * k, 2 * k);
@@ -196,7 +201,7 @@ static void encapsulate_each(const pqrig_kem *kem, size_t count, uint8_t *status
         }
         run_jobs(g);
         for (size_t i = 0; i < size; i++) {
-            list_matrix(g, i, keys + i * kem->public_key_bytes + MLKEM_VECTOR_BYTES(k));
+            list_matrix(g, i, size, keys + i * kem->public_key_bytes + MLKEM_VECTOR_BYTES(k));
         }
         run_encryption_noise(g, size);
         for (size_t i = 0; i < size; i++) {
