@@ -69,7 +69,7 @@ def test_keygen_and_ca_can_fill_a_folder():
         succeed(f"ca issue own/{s}.pub --ca ca-{s}.key --role server")
         for suffix in "cert", "crl":
             shutil.copy(f"ca-{s}.{suffix}", "own/trust")
-    assert "No device is enrolled" in run("nbiot devices own").stderr
+    assert succeed("nbiot devices own").split() == ["name", "handle", "counter", "status"]
     assert "no certificates" in succeed("nbiot enrol own pump")
     with nbiot.server("own") as server, nbiot.device(server.address, "pump") as pump:
         assert pump.handshake.server == "gateway"

@@ -10,18 +10,14 @@ from pqrig.cli._options import format_option
 @format_option
 def command(folder: str, output_format: str) -> None:
     """List the devices that a server knows."""
+    import pandas as pd
+
     from pqrig import nbiot
     from pqrig.cli._output import print_table
 
     rows = [
-        {
-            "name": each.name,
-            "handle": each.handle.hex(":", 4),
-            "counter": each.counter,
-            "status": "revoked" if each.is_revoked else "enrolled",
-        }
-        for each in nbiot.devices(folder)
+        (d.name, d.handle.hex(":", 4), d.counter, "revoked" if d.is_revoked else "enrolled")
+        for d in nbiot.devices(folder)
     ]
-    if not rows:
-        click.echo("No device is enrolled.", err=True)
-    print_table(rows, output_format)
+    columns = ["name", "handle", "counter", "status"]
+    print_table(pd.DataFrame(rows, columns=columns, dtype=object), output_format)
