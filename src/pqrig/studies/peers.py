@@ -5,7 +5,7 @@ import random
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -85,7 +85,7 @@ def peers(
         for operation, keys, _ in plan.variants(schemes[0])
     ]
     if not cases:
-        raise plan.nothing_to_do()
+        raise replace(plan, batches=[]).nothing_to_do()
     builds = {peer.name: peer.build for some in rivals.values() for peer in some}
     with Recorder(
         out,
