@@ -33,6 +33,10 @@ def test_a_wide_table_fits_80_columns_with_whole_numbers_and_its_origin():
     assert all("measured" in block for block in text.split("\n\n")[:-1])
 
 
+def test_equal_values_have_no_margin():
+    assert "±0%" in repr(run_of([46048 / 50e6] * 3))
+
+
 def test_labels_are_neither_markup_nor_escapes_nor_formulas(tmp_path):
     labels = ["[red]a[/red]", "<script>x</script>", "\x1b[2J", r"$\bad$", "_hidden"]
     run = run_of([1.0] * 5, backend=labels)

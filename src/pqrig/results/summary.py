@@ -13,6 +13,7 @@ from pqrig.results import table, units
 WIDE_MARGIN = 0.10
 _UPPER_QUANTILE = 0.975
 _VALUES = ["median", "mean", "p95", "ci_low", "ci_high", "ci_floor"]
+_ROUNDING = 1e-12  # the most that floating point makes of the spread of equal values
 
 
 def summarise(samples: pd.DataFrame, annotations: Collection[str]) -> pd.DataFrame:
@@ -110,7 +111,8 @@ def in_friendly_units(summary: pd.DataFrame) -> pd.DataFrame:
 def margins(summary: pd.DataFrame) -> "pd.Series[float]":
     """How far each interval reaches from its mean, as a share of the mean."""
     reach = np.maximum(summary["ci_high"] - summary["mean"], summary["mean"] - summary["ci_low"])
-    return (pd.Series(reach) / summary["mean"].abs()).mask(reach == 0, 0.0)
+    size = summary["mean"].abs()
+    return (pd.Series(reach) / size).mask(reach <= _ROUNDING * size, 0.0)
 
 
 def has_too_few_runs(summary: pd.DataFrame) -> "pd.Series[bool]":
