@@ -4,6 +4,7 @@ import html
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput, StorageError
 from pqrig.paths import as_path
-from pqrig.results import csvfile, display, labels, table
+from pqrig.results import claims, csvfile, display, labels, table
 from pqrig.results import directory as files
 from pqrig.results.summary import in_friendly_units, summarise, too_few_runs_message
 from pqrig.results.view import Layout, View
@@ -66,6 +67,13 @@ class Run:
             raise InvalidInput(f"this run's tables are not an experiment's: {error}") from error
         return {name: View(self.samples, self.annotations, each) for name, each in layouts.items()}
 
+    @property
+    def claims(self) -> pd.DataFrame:
+        """An experiment's claims by name: the paper's figure, ours, the rule and the verdict."""
+        columns = [field.name for field in fields(claims.Finding)]
+        rows = map(astuple, claims.stored(self.meta))
+        return pd.DataFrame(rows, columns=columns).set_index("name")
+
     def summary(self, *, base_units: bool = False) -> pd.DataFrame:
         """One row per case: n, failed, median, mean, p95, and the 95% interval of the mean.
 
@@ -118,10 +126,12 @@ class Run:
         return tables_as_text(self) or display.as_text(self._shown())
 
     def _repr_html_(self) -> str:
+        verdicts = claims.as_html(claims.stored(self.meta))
         if not (views := self.tables.values()):
-            return display.as_html(self._shown())
+            return display.as_html(self._shown()) + verdicts
         preface = "".join(f"<p>{html.escape(text)}</p>" for text in _preface(self))
-        return "<br>".join([display.without_formulas(preface), *(v._repr_html_() for v in views)])
+        tables = [view._repr_html_() for view in views]
+        return "<br>".join([display.without_formulas(preface), *tables, verdicts])
 
 
 def empty_run() -> Run:
@@ -140,8 +150,10 @@ def write_run(run: Run, directory: Path, *, is_finished: bool = True) -> None:
 
 
 def tables_as_text(run: Run, width: int = 80) -> str:
-    """An experiment's tables. It is empty for a run that has none."""
+    """An experiment's tables, and then its claims. It is empty for a run that has neither."""
     tables = [view.text(width) for view in run.tables.values()]
+    if verdicts := claims.as_text(claims.stored(run.meta), width):
+        tables = [*(tables or [display.as_text(run._shown(), width)]), verdicts]
     wrapper = textwrap.TextWrapper(width, break_on_hyphens=False)
     preface = "\n".join(map(wrapper.fill, _preface(run))) if tables else ""
     return "\n\n\n".join(filter(None, [preface, *tables]))
