@@ -1,13 +1,11 @@
 """`pqrig nbiot simulate`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pqrig.cli._options import measuring_options
-from pqrig.cli._output import print_table, print_text, printing_finished_rows, progress
-from pqrig.cli._simulating import finish_simulation, list_option, simulating_options
+from pqrig.cli._output import print_run, print_table, print_text
+from pqrig.cli._simulating import list_option, result_options, simulate, simulating_options
 
 if TYPE_CHECKING:
     from pqrig.results.run import Run
@@ -72,39 +70,26 @@ _SUMMARISED = (
 @list_option("--sleep-power", "sleep_w", float, "W", "By default 14.82e-6: the modem alone.")
 @simulating_options
 @click.option("--server-costs", metavar="SOURCE,...", help="The server's, if not --costs.")
-@click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Save latency, throughput, bytes, energy and battery life as .png, .svg or .pdf.",
-)
-@measuring_options
-def command(plot: Path | None, output_format: str, **options: Any) -> None:
+@result_options("latency, throughput, bytes, energy and battery life")
+def command(**options: Any) -> None:
     """Simulate devices that wake, shake hands over NB-IoT, report and sleep.
 
     The defaults are the scenario of Zhang et al. 2025. Every combination of the lists is simulated.
     """
-    from pqrig.results import style
+    simulate("nbiot", "Handshakes", show=_show, footnote=_power, **options)
+
+
+def _show(run: "Run") -> None:
     from pqrig.results.run import Run
-    from pqrig.studies.nbiot_simulate import simulate_nbiot
 
-    if plot is not None:
-        style.check_path(plot)
-    given = {name: value for name, value in options.items() if value is not None}
-    with printing_finished_rows(output_format), progress("Simulating") as report:
-        run = shown = simulate_nbiot(progress=report, **given)
-    if output_format == "table":
-        _print_fields(run)
-        rows = run.samples[run.samples["metric"].isin(_SUMMARISED)]
-        shown = Run(rows, run.meta, annotations=run.annotations)
-    finish_simulation(shown, output_format, options["out"], "Handshakes")
-    if output_format == "table":
-        powers = " or ".join(f"{power_w:g}" for power_w in run.meta["plan"]["compute_w"])
-        print_text(f"Compute energy is the device's time at {powers} W: see --compute-power.")
-    if plot is not None:
-        from pqrig.studies.nbiot_plot import plot_nbiot
+    _print_fields(run)
+    rows = run.samples[run.samples["metric"].isin(_SUMMARISED)]
+    print_run(Run(rows, run.meta, annotations=run.annotations), "table")
 
-        plot_nbiot(run, plot)
-        click.echo(f"Saved the plot as {plot}", err=True)
+
+def _power(run: "Run") -> str:
+    powers = " or ".join(f"{power_w:g}" for power_w in run.meta["plan"]["compute_w"])
+    return f"Compute energy is the device's time at {powers} W: see --compute-power."
 
 
 def _print_fields(run: "Run") -> None:

@@ -1,13 +1,15 @@
-"""The options and the ending that simulations share."""
+"""The options and the course that simulations share."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from pqrig.cli._options import CommaList, Command
-from pqrig.cli._output import print_run, print_table, print_text
+import pqrig
+from pqrig.cli._options import CommaList, Command, measuring_options
+from pqrig.cli._output import print_run, print_table, print_text, printing_finished_rows, progress
 
 if TYPE_CHECKING:
     from pqrig.results.run import Run
@@ -20,16 +22,37 @@ def list_option(
     return click.option(flag, name, type=CommaList(kind), metavar=f"{metavar},...", help=text)
 
 
+def worker_options(command: Command) -> Command:
+    """Adds `jobs` and `scheduler`, for `workers`."""
+    jobs = click.option(
+        "--jobs", type=int, metavar="N", help="Simulations at a time. By default, one a core."
+    )
+    scheduler = click.option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Simulate on this Dask cluster, such as tcp://head:8786. Needs the cluster extra.",
+    )
+    return jobs(scheduler(command))
+
+
+def workers(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Any]:
+    """Gives what the library takes as `jobs`."""
+    if scheduler is None:
+        return nullcontext(jobs)
+    if jobs is not None:
+        raise click.UsageError("give --jobs or --scheduler, not both")
+    from pqrig.studies.cluster import connect
+
+    return connect(scheduler)
+
+
 def simulating_options(command: Command) -> Command:
-    """Adds `seeds`, `jobs`, `costs` and `clock`, each None unless it is given."""
+    """Adds `seeds`, `jobs`, `scheduler`, `costs` and `clock`, each None unless it is given."""
     seeds = click.option(
         "--seeds",
         type=int,
         metavar="N",
         help="Simulate each case this many times, with seeds from --seed up. By default once.",
-    )
-    jobs = click.option(
-        "--jobs", type=int, metavar="N", help="Simulations at a time. By default, one a core."
     )
     costs = click.option(
         "--costs",
@@ -40,26 +63,72 @@ def simulating_options(command: Command) -> Command:
     clock = click.option(
         "--clock", metavar="HZ", help="For a run that counts instructions, such as 160MHz."
     )
-    return seeds(jobs(costs(clock(command))))
+    return seeds(worker_options(costs(clock(command))))
 
 
-def finish_simulation(run: "Run", output_format: str, out: Path | None, trials: str) -> None:
-    """Prints the run and its costs. `trials` names what was simulated, such as "Handshakes"."""
-    print_run(run, output_format)
+def result_options(plotted: str) -> Callable[[Command], Command]:
+    """Adds `plot`, which shows what is named here, and the options of every measuring command."""
+    plot = click.option(
+        "--plot",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help=f"Save {plotted} as .png, .svg or .pdf.",
+    )
+    return lambda command: plot(measuring_options(command))
+
+
+def simulate(
+    study: str,
+    trials: str,
+    *,
+    show: Callable[["Run"], None] = lambda run: print_run(run, "table"),
+    footnote: Callable[["Run"], str] | None = None,
+    plot: Path | None,
+    output_format: str,
+    jobs: int | None,
+    scheduler: str | None,
+    **options: Any,
+) -> None:
+    """Calls `pqrig.simulate_STUDY`, prints the run, and draws it with `pqrig.plot_STUDY`.
+
+    `trials` names what is simulated, such as "Handshakes". `show` prints the summary.
+    """
+    from pqrig.results import style
+
+    if plot is not None:
+        style.check_path(plot)
+    given = {name: value for name, value in options.items() if value is not None}
+    with (
+        workers(jobs, scheduler) as chosen,
+        printing_finished_rows(output_format),
+        progress("Simulating") as report,
+    ):
+        run = getattr(pqrig, f"simulate_{study}")(progress=report, jobs=chosen, **given)
     if output_format == "table":
-        if run.meta["plan"]["seeds"] == 1:
-            print_text(f"{trials} of one seed are not independent: give --seeds 10 for intervals.")
-        print_text("")
-        print_text("The costs charged. Hashing, AES and parsing are not charged.")
-        print_table(
-            [
-                {"role": role, "scheme": cost["half"] or cost["subject"]}
-                | {name: cost[name] for name in ("operation", "keys", "origin", "source")}
-                | {"µs": 1e6 * cost["time_s"]}
-                for role, costs in run.meta["costs"].items()
-                for cost in costs
-            ],
-            "table",
-        )
-    if out is not None:
-        click.echo(f"Saved the run in {out}", err=True)
+        show(run)
+        _print_costs(run, trials)
+        if footnote is not None:
+            print_text(footnote(run))
+    else:
+        print_run(run, output_format)
+    if "out" in given:
+        click.echo(f"Saved the run in {given['out']}", err=True)
+    if plot is not None:
+        getattr(pqrig, f"plot_{study}")(run, plot)
+        click.echo(f"Saved the plot as {plot}", err=True)
+
+
+def _print_costs(run: "Run", trials: str) -> None:
+    if run.meta["plan"]["seeds"] == 1:
+        print_text(f"{trials} of one seed are not independent: give --seeds 10 for intervals.")
+    print_text("")
+    print_text("The costs charged. Hashing, AES and parsing are not charged.")
+    print_table(
+        [
+            {"role": role, "scheme": cost["half"] or cost["subject"]}
+            | {name: cost[name] for name in ("operation", "keys", "origin", "source")}
+            | {"µs": 1e6 * cost["time_s"]}
+            for role, costs in run.meta["costs"].items()
+            for cost in costs
+        ],
+        "table",
+    )

@@ -5,11 +5,7 @@ from typing import Any
 
 import click
 
-from pqrig.cli._options import measuring_options
-from pqrig.cli._output import printing_finished_rows, progress
-from pqrig.cli._simulating import finish_simulation, list_option, simulating_options
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
+from pqrig.cli._simulating import list_option, result_options, simulate, simulating_options
 
 
 @click.command("simulate")
@@ -42,25 +38,15 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @list_option("--rate", "rate_mbit_s", float, "MBIT/S", "The data rate. By default 6.")
 @list_option("--category", "category", str, "AC", "BK, BE (the default), VI or VO.")
 @simulating_options
-@click.option("--pcap", type=_FILE, help="Save the frames of one simulation, for Wireshark.")
-@click.option("--plot", type=_FILE, help="Save delivery and channel load as .png, .svg or .pdf.")
-@measuring_options
-def command(plot: Path | None, output_format: str, **options: Any) -> None:
+@click.option(
+    "--pcap",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save the frames of one simulation, for Wireshark.",
+)
+@result_options("delivery and channel load")
+def command(**options: Any) -> None:
     """Simulate vehicles that broadcast signed safety messages over 802.11p.
 
     Every combination of the lists is simulated.
     """
-    from pqrig.results import style
-    from pqrig.studies.v2v_simulate import simulate_v2v
-
-    if plot is not None:
-        style.check_path(plot)
-    given = {name: value for name, value in options.items() if value is not None}
-    with printing_finished_rows(output_format), progress("Simulating") as report:
-        run = simulate_v2v(progress=report, **given)
-    finish_simulation(run, output_format, options["out"], "Messages")
-    if plot is not None:
-        from pqrig.studies.v2v_plot import plot_v2v
-
-        plot_v2v(run, plot)
-        click.echo(f"Saved the plot as {plot}", err=True)
+    simulate("v2v", "Messages", **options)

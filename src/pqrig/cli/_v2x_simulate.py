@@ -1,13 +1,10 @@
 """`pqrig v2x simulate`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from pqrig.cli._options import measuring_options
-from pqrig.cli._output import printing_finished_rows, progress
-from pqrig.cli._simulating import finish_simulation, list_option, simulating_options
+from pqrig.cli._simulating import list_option, result_options, simulate, simulating_options
 
 
 @click.command("simulate")
@@ -52,28 +49,10 @@ from pqrig.cli._simulating import finish_simulation, list_option, simulating_opt
 @list_option("--rsu-y", "rsu_y_m", float, "M", "Likewise.")
 @simulating_options
 @click.option("--rsu-costs", metavar="SOURCE,...", help="The roadside unit's, if not --costs.")
-@click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Save latency distributions, success against density and a map as .png, .svg or .pdf.",
-)
-@measuring_options
-def command(plot: Path | None, output_format: str, **options: Any) -> None:
+@result_options("latency distributions, success against density and a map")
+def command(**options: Any) -> None:
     """Simulate vehicles that agree on keys with a roadside unit over 802.11p.
 
     The defaults are the scenario of Dai et al. 2025. Every combination of the lists is simulated.
     """
-    from pqrig.results import style
-    from pqrig.studies.v2x_simulate import simulate_v2x
-
-    if plot is not None:
-        style.check_path(plot)
-    given = {name: value for name, value in options.items() if value is not None}
-    with printing_finished_rows(output_format), progress("Simulating") as report:
-        run = simulate_v2x(progress=report, **given)
-    finish_simulation(run, output_format, options["out"], "Handshakes")
-    if plot is not None:
-        from pqrig.studies.v2x_plot import plot_v2x
-
-        plot_v2x(run, plot)
-        click.echo(f"Saved the plot as {plot}", err=True)
+    simulate("v2x", "Handshakes", **options)

@@ -1,27 +1,28 @@
 """The NB-IoT simulation as a study: options in, a run out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from dataclasses import fields
-from typing import Any
 
 from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.sim.nbiot import fleet, rows
 from pqrig.sim.nbiot.scenario import Scenario
-from pqrig.studies import sim_costs, sim_options, sim_study
+from pqrig.studies import sim_study
 from pqrig.studies.sim_costs import CostsLike
 from pqrig.studies.sim_options import Counts, Names, Numbers
 from pqrig.studies.sweep import Progress
 
-_TYPES: Mapping[str, Any] = {field.name: field.type for field in fields(Scenario)}
-_SPELLINGS = {name: lambda text: text.strip().lower() for name in _TYPES if _TYPES[name] is str}
+_TEXTS = [field.name for field in fields(Scenario) if field.type is str]
 _STUDY = sim_study.Study(
     name="nbiot",
+    scenario=Scenario,
+    spellings=dict.fromkeys(_TEXTS, lambda text: text.strip().lower()),
     subject="suite",
     always_shown=("handshake", "devices", "coverage", "loss"),
     parameters=rows.PARAMETERS,
     annotations=rows.ANNOTATIONS,
+    costs={fleet.DEVICE: "costs", fleet.SERVER: "server_costs"},
     needs=fleet.needs,
     simulate=rows.simulate,
 )
@@ -78,20 +79,9 @@ def simulate_nbiot(
     gives the server others. A run that counts instructions needs a `clock`, as "160MHz". The
     device draws `compute_w` for that time, by default the 0.53 W of the paper's FPGA.
     """
-    chosen = sim_options.combinations(locals(), _TYPES, _SPELLINGS, seeds)
-    speed = {"costs": sim_costs.describe(costs)}
-    if server_costs is not None:
-        speed["server_costs"] = sim_costs.describe(server_costs)
-    return sim_study.record(
-        _STUDY,
-        [Scenario(**each) for each in chosen],
-        costs={fleet.DEVICE: costs, fleet.SERVER: costs if server_costs is None else server_costs},
-        speed=speed,
-        clock=clock,
-        seeds=seeds,
-        jobs=jobs,
-        out=out,
-        resume=resume,
-        seed=seed,
-        progress=progress,
-    )
+    given = dict(locals())
+    return sim_study.record(_STUDY, scenarios_of(given), given)
+
+
+def scenarios_of(given: sim_study.Options) -> list[Scenario]:
+    return [Scenario(**each) for each in _STUDY.combinations(given)]

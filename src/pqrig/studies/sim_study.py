@@ -1,56 +1,61 @@
 """What every simulation's study does: fix the costs, open the run, and sweep the scenarios."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, fields
 from functools import partial
 from typing import Any
 
 from pqrig.paths import as_path
 from pqrig.results import table
-from pqrig.results.directory import StrPath, holds_run
+from pqrig.results.directory import holds_run
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.sim.costs import Cost, Work
-from pqrig.studies import sim_costs, sim_options, sim_sweep
-from pqrig.studies.sweep import Progress
+from pqrig.studies import sim_costs, sim_options, sim_sweep, workers
+
+# The arguments of a study's public function, by name.
+Options = Mapping[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """Its scenarios are frozen dataclasses, of which the field `subject` names the rows' subject.
+    """Its `scenario` is a frozen dataclass, of which the field `subject` names the rows' subject.
 
-    `needs` gives a scenario's work by role. `simulate` takes a scenario, costs by role and a seed.
+    `spellings` normalise its fields' text. `costs` names the option that gives each role's costs,
+    in place of the option `costs`. `needs` gives a scenario's work by role. `simulate` takes a
+    scenario, costs by role and a seed.
     """
 
     name: str
+    scenario: type
+    spellings: Mapping[str, Callable[[str], str]]
     subject: str
     always_shown: Collection[str]
     parameters: Mapping[str, type]
     annotations: Mapping[str, type]
+    costs: Mapping[str, str]
     needs: Callable[[Any], Mapping[str, Iterable[Work]]]
     simulate: Callable[[Any, Mapping[str, Iterable[Cost]], int], sim_sweep.Rows]
+
+    def combinations(self, given: Options) -> list[dict[str, Any]]:
+        """The fields of each scenario."""
+        types = {field.name: field.type for field in fields(self.scenario)}
+        return sim_options.combinations(given, types, self.spellings, given["seeds"])
 
 
 def record(
     study: Study,
     scenarios: Sequence[Any],
-    *,
-    costs: Mapping[str, sim_costs.CostsLike],
-    speed: Mapping[str, str],
-    clock: str | float | None,
+    given: Options,
     prepare: Callable[[], Mapping[str, Any]] = dict,
-    seeds: int,
-    jobs: int | Executor | None,
-    out: StrPath | None,
-    resume: bool,
-    seed: int | None,
-    progress: Progress | None,
 ) -> Run:
-    """`costs` are by role, `speed` has the columns that name them, `prepare` adds to the plan."""
-    if jobs is not None and not isinstance(jobs, Executor):
-        sim_options.at_least_one(jobs, "jobs")
-    sources = sim_costs.CostSources(clock)
+    """`prepare` adds to the plan."""
+    out, resume, seeds = given["out"], given["resume"], given["seeds"]
+    jobs = workers.checked(given["jobs"])
+    named = {name: given[name] for name in study.costs.values() if given[name] is not None}
+    costs = {role: given[name if name in named else "costs"] for role, name in study.costs.items()}
+    speed = {name: sim_costs.describe(asked) for name, asked in named.items()}
+    sources = sim_costs.CostSources(given["clock"])
     options = fields(scenarios[0])
     values = {
         option.name: list({getattr(each, option.name): None for each in scenarios})
@@ -81,7 +86,7 @@ def record(
         plan={"study": study.name, **values, **shared, "seeds": int(seeds), **prepare()},
         parameters={**study.parameters, **shown, **dict.fromkeys(speed, str)},
         annotations={table.BLOCK: int, **study.annotations},
-        seed=seed,
+        seed=given["seed"],
         resume=resume,
     ) as recorder:
         if "costs" not in recorder.meta:
@@ -96,5 +101,5 @@ def record(
             )
             for each in scenarios
         ]
-        sim_sweep.sweep(cases, recorder, seeds=seeds, jobs=jobs, progress=progress)
+        sim_sweep.sweep(cases, recorder, seeds=seeds, jobs=jobs, progress=given["progress"])
     return recorder.run()

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,14 +18,13 @@ from pqrig.results.run import Run
 from pqrig.schemes import registry
 from pqrig.sim.v2v import rows, traffic
 from pqrig.sim.v2v.scenario import UNSPLIT, Scenario
-from pqrig.studies import sim_costs, sim_options, sim_study
+from pqrig.studies import sim_study
 from pqrig.studies.sim_costs import CostsLike
 from pqrig.studies.sim_options import Counts, Names, Numbers
 from pqrig.studies.sweep import Progress
 
 Limits = int | str | Iterable[int | str]
 
-_TYPES: Mapping[str, Any] = {field.name: field.type for field in fields(Scenario)}
 SPELLINGS = {
     "signature": lambda name: registry.signature(name).name,
     "split": str.lower,
@@ -33,10 +32,13 @@ SPELLINGS = {
 }
 _STUDY = sim_study.Study(
     name="v2v",
+    scenario=Scenario,
+    spellings=SPELLINGS,
     subject="signature",
     always_shown=("split", "vehicles", "loss"),
     parameters={},
     annotations=rows.ANNOTATIONS,
+    costs={traffic.VEHICLE: "costs"},
     needs=traffic.needs,
     simulate=rows.simulate,
 )
@@ -82,29 +84,21 @@ def simulate_v2v(
     its directory, or several of these, the later filling the gaps of the earlier. A run that counts
     instructions needs a `clock`, as "160MHz".
     """
-    frame_limit = frame_limits_of(frame_limit)
-    chosen = sim_options.combinations(locals(), _TYPES, SPELLINGS, seeds)
-    scenarios = list({Scenario(**without_the_idle(each)): None for each in chosen})
-    study = _STUDY
+    given = dict(locals())
+    study, scenarios = _STUDY, scenarios_of(given)
     if pcap is not None:
         if (count := len(scenarios) * seeds) > 1:
             raise InvalidInput(f"a pcap file holds one simulation, and these options make {count}")
         study = replace(study, simulate=partial(rows.simulate, capture=as_path(pcap).absolute()))
-    run = sim_study.record(
-        study,
-        scenarios,
-        costs={traffic.VEHICLE: costs},
-        speed={"costs": sim_costs.describe(costs)},
-        clock=clock,
-        seeds=seeds,
-        jobs=jobs,
-        out=out,
-        resume=resume,
-        seed=seed,
-        progress=progress,
-    )
+        given["jobs"] = 1  # a cluster's worker would write the file on its own machine
+    run = sim_study.record(study, scenarios, given)
     _warn_of_few_certificates(run)
     return run
+
+
+def scenarios_of(given: sim_study.Options) -> list[Scenario]:
+    chosen = _STUDY.combinations({**given, "frame_limit": frame_limits_of(given["frame_limit"])})
+    return list({Scenario(**without_the_idle(each)): None for each in chosen})
 
 
 def _warn_of_few_certificates(run: Run) -> None:

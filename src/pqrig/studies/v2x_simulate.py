@@ -1,11 +1,9 @@
 """The V2X simulation as a study: options in, a run out."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from pqrig.errors import Caution
 from pqrig.results.directory import StrPath
@@ -13,12 +11,11 @@ from pqrig.results.run import Run
 from pqrig.schemes import registry
 from pqrig.sim.v2x import rows, traffic
 from pqrig.sim.v2x.scenario import Scenario
-from pqrig.studies import sim_costs, sim_options, sim_study, v2x_outside
+from pqrig.studies import sim_study, v2x_outside
 from pqrig.studies.sim_costs import CostsLike
 from pqrig.studies.sim_options import Counts, Names, Numbers
 from pqrig.studies.sweep import Progress
 
-_TYPES: Mapping[str, Any] = {field.name: field.type for field in fields(Scenario)}
 _SPELLINGS = {
     "kem": lambda name: registry.kem(name).name,
     "signature": lambda name: registry.signature(name).name,
@@ -31,10 +28,13 @@ _SPELLINGS = {
 }
 _STUDY = sim_study.Study(
     name="v2x",
+    scenario=Scenario,
+    spellings=_SPELLINGS,
     subject="kem",
     always_shown=("vehicles", "loss"),
     parameters=rows.PARAMETERS,
     annotations=rows.ANNOTATIONS,
+    costs={traffic.VEHICLE: "costs", traffic.ROADSIDE: "rsu_costs"},
     needs=traffic.needs,
     simulate=rows.simulate,
 )
@@ -88,33 +88,21 @@ def simulate_v2x(
     its directory, or several of these, the later filling the gaps of the earlier. `rsu_costs`
     gives the roadside unit others. A run that counts instructions needs a `clock`, as "160MHz".
     """
-    given = {"has_vehicles": vehicles is not None, "has_duration": duration_s is not None}
-    vehicles = Scenario.vehicles if vehicles is None else vehicles
-    duration_s = Scenario.duration_s if duration_s is None else duration_s
-    mobility = [str(mobility)] if isinstance(mobility, Path) else mobility
-    chosen = sim_options.combinations(locals(), _TYPES, _SPELLINGS, seeds)
-    scenarios = [v2x_outside.fitted(Scenario(**each), **given) for each in chosen]
+    given = dict(locals())
+    scenarios = scenarios_of(given)
     _warn_of_latecomers(scenarios)
-    asked = {traffic.VEHICLE: costs, traffic.ROADSIDE: costs if rsu_costs is None else rsu_costs}
-    speed = {"costs": sim_costs.describe(costs)}
-    if rsu_costs is not None:
-        speed["rsu_costs"] = sim_costs.describe(rsu_costs)
-    run = sim_study.record(
-        _STUDY,
-        scenarios,
-        costs=asked,
-        speed=speed,
-        clock=clock,
-        prepare=lambda: v2x_outside.prepare(scenarios),
-        seeds=seeds,
-        jobs=jobs,
-        out=out,
-        resume=resume,
-        seed=seed,
-        progress=progress,
-    )
+    run = sim_study.record(_STUDY, scenarios, given, lambda: v2x_outside.prepare(scenarios))
     _warn_of_no_handshakes(run, len(scenarios) * seeds)
     return run
+
+
+def scenarios_of(given: sim_study.Options) -> list[Scenario]:
+    filled = {n: getattr(Scenario, n) for n in ("vehicles", "duration_s") if given[n] is None}
+    has = {"has_vehicles": "vehicles" not in filled, "has_duration": "duration_s" not in filled}
+    if isinstance(given["mobility"], Path):
+        filled["mobility"] = [str(given["mobility"])]
+    chosen = _STUDY.combinations({**given, **filled})
+    return [v2x_outside.fitted(Scenario(**each), **has) for each in chosen]
 
 
 def _warn_of_latecomers(scenarios: Sequence[Scenario]) -> None:

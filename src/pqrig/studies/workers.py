@@ -1,0 +1,94 @@
+"""Makes calls in this process, on all cores or on any executor, and gives the results in order."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+)
+from typing import TypeVar
+
+import pqrig
+from pqrig.errors import Error, WrongType
+from pqrig.schemes import binding
+from pqrig.studies import sim_options
+
+Jobs = int | Executor | None
+
+_AHEAD = 2000  # calls handed out and not yet recorded: it bounds memory, and the cores kept busy
+_Result = TypeVar("_Result")
+
+
+def checked(jobs: Jobs) -> Jobs:
+    if jobs is None or isinstance(jobs, Executor):
+        return jobs
+    if hasattr(jobs, "get_executor"):
+        raise WrongType("jobs must be an executor, not a Dask client: give client.get_executor()")
+    return sim_options.at_least_one(jobs, "jobs")
+
+
+def in_order(calls: Sequence[Callable[[], _Result]], jobs: Jobs) -> Generator[_Result, None, None]:
+    if isinstance(jobs, Executor):
+        yield from _on(jobs, calls)
+    elif (count := min(jobs or os.cpu_count() or 1, len(calls))) <= 1:
+        yield from (call() for call in calls)
+    else:
+        pool = ProcessPoolExecutor(count, initializer=_follow_parent)
+        try:
+            yield from _on(pool, calls)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _on(
+    executor: Executor, calls: Sequence[Callable[[], _Result]]
+) -> Generator[_Result, None, None]:
+    futures, release = deque[Future[_Result]](), _release()
+    try:
+        for call in calls:
+            futures.append(executor.submit(_with_release, release, call))
+            if len(futures) >= _AHEAD:
+                yield futures.popleft().result()
+        while futures:
+            yield futures.popleft().result()
+    except BrokenExecutor as error:
+        raise Error("a worker process died, perhaps for lack of memory: try --jobs 1") from error
+    except CancelledError as error:
+        raise Error("the executor cancelled a simulation, or its scheduler has gone") from error
+    except Exception as error:
+        if type(error).__module__.startswith("distributed."):  # which may not be installed
+            raise Error(f"the cluster gave up: {' '.join(str(error).split())}") from error
+        raise
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _release() -> str:
+    return f"pqrig {pqrig.__version__} (kernels {binding.build()['source_hash'][:8]})"
+
+
+def _with_release(release: str, call: Callable[[], _Result]) -> _Result:
+    """The run records the caller's release alone, so no row may come from another."""
+    if (own := _release()) != release:
+        raise Error(f"a worker has {own}: install {release} on every worker")
+    return call()
+
+
+def _follow_parent() -> None:
+    """End quietly on Ctrl-C, and when the parent is killed: an orphan would keep the run locked."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
