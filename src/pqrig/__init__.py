@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from pqrig.protocols.endpoint import ProtocolError, Reason
     from pqrig.protocols.identity import Identity, PublicIdentity
     from pqrig.protocols.trust import Trust
+    from pqrig.reports.comparison import Comparison, compare
+    from pqrig.reports.foreign import read_quoted
+    from pqrig.reports.report import Report, report
     from pqrig.results.run import Run
     from pqrig.results.storage import load
     from pqrig.schemes.base import Scheme
@@ -78,6 +81,7 @@ __all__ = [
     "BoardError",
     "Caution",
     "CheckFailed",
+    "Comparison",
     "Encapsulation",
     "Encapsulations",
     "Error",
@@ -97,6 +101,7 @@ __all__ = [
     "ProtocolError",
     "PublicIdentity",
     "Reason",
+    "Report",
     "Run",
     "Scheme",
     "SignatureScheme",
@@ -119,6 +124,7 @@ __all__ = [
     "bench_channel",
     "bench_v2v",
     "channel",
+    "compare",
     "describe_keys",
     "energy",
     "kem",
@@ -134,7 +140,9 @@ __all__ = [
     "plot_nbiot",
     "plot_v2v",
     "plot_v2x",
+    "read_quoted",
     "read_trace",
+    "report",
     "run_experiment",
     "signature",
     "simulate_nbiot",
@@ -154,6 +162,9 @@ _LAZY = {
     "protocols.endpoint": ("ProtocolError", "Reason"),
     "protocols.identity": ("Identity", "PublicIdentity"),
     "protocols.trust": ("Trust",),
+    "reports.comparison": ("Comparison", "compare"),
+    "reports.foreign": ("read_quoted",),
+    "reports.report": ("Report", "report"),
     "results.run": ("Run",),
     "results.storage": ("load",),
     "schemes.base": ("Scheme",),

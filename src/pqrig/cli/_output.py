@@ -33,6 +33,11 @@ def print_run(run: "Run", output_format: str) -> None:
         print_table(run.samples, output_format)
 
 
+def print_block(text: str) -> None:
+    """Text that is laid out already, and whose labels are printable."""
+    _print(text)
+
+
 def print_text(text: str) -> None:
     """A paragraph that may hold a user's text, wrapped if it goes to a terminal."""
     from pqrig.results import labels

@@ -5,6 +5,7 @@ import math
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from rich.cells import cell_len
@@ -17,12 +18,14 @@ _NO_ROWS = "This run has no rows."
 
 
 @dataclass(frozen=True)
-class _Section:
+class Section:
     """Cases of one origin. What they have in common is said once, in the heading."""
 
     heading: str
     names: dict[str, list[str]]
     figures: dict[str, list[str]]
+    metrics: list[str]
+    cases: dict[str, list[Any]]  # of each figure, its row of the summary or None
 
     def lines(self) -> list[str]:
         columns = [padded([name, *cells], left=True) for name, cells in self.names.items()]
@@ -36,20 +39,20 @@ def as_text(summary: pd.DataFrame, width: int = 80) -> str:
         return _NO_ROWS
     blocks = [
         "\n".join([*textwrap.wrap(section.heading, width), *section.lines()])
-        for section in _sections(summary, width)
+        for section in sections(summary, width)
     ]
-    notes = [textwrap.fill(note, width, subsequent_indent=_GAP) for note in _notes(summary)]
-    return "\n\n".join([*blocks, "\n".join(notes)])
+    filled = [textwrap.fill(note, width, subsequent_indent=_GAP) for note in notes(summary)]
+    return "\n\n".join([*blocks, "\n".join(filled)])
 
 
 def as_html(summary: pd.DataFrame) -> str:
     if summary.empty:
         return f"<p>{_NO_ROWS}</p>"
     parts = []
-    for section in _sections(summary, None):
+    for section in sections(summary, None):
         parts.append(f"<p><b>{html.escape(section.heading)}</b></p>")
         parts.append(pd.DataFrame(section.names | section.figures).to_html(index=False, border=0))
-    parts += [f"<p><small>{html.escape(note)}</small></p>" for note in _notes(summary)]
+    parts += [f"<p><small>{html.escape(note)}</small></p>" for note in notes(summary)]
     return without_formulas("".join(parts))
 
 
@@ -58,7 +61,7 @@ def without_formulas(markup: str) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
 
 
-def _sections(summary: pd.DataFrame, width: int | None) -> Iterator[_Section]:
+def sections(summary: pd.DataFrame, width: int | None) -> Iterator[Section]:
     columns = labels.label_columns(summary)
     ordered = labels.in_reading_order(summary)
     keys = [ordered[name] for name in ("metric", "unit", "origin", "target")]
@@ -71,7 +74,7 @@ def _sections(summary: pd.DataFrame, width: int | None) -> Iterator[_Section]:
         yield from _fitted(cases, columns, width)
 
 
-def _fitted(cases: pd.DataFrame, columns: list[str], width: int | None) -> Iterator[_Section]:
+def _fitted(cases: pd.DataFrame, columns: list[str], width: int | None) -> Iterator[Section]:
     varying = labels.varying(cases, columns)
     section = _section(cases, columns, varying)
     if width is None or not varying or max(map(cell_len, section.lines())) <= width:
@@ -81,13 +84,15 @@ def _fitted(cases: pd.DataFrame, columns: list[str], width: int | None) -> Itera
         yield from _fitted(part, columns, width)
 
 
-def _section(cases: pd.DataFrame, columns: list[str], varying: list[str]) -> _Section:
+def _section(cases: pd.DataFrame, columns: list[str], varying: list[str]) -> Section:
     first = cases.iloc[0].to_dict()
     where = f"{first['origin']} on {first['target']}" if first["target"] else first["origin"]
     common = [name for name in columns if name not in (*varying, "origin", "target")]
-    if cases["metric"].nunique() > 1:
+    metrics = list(cases["metric"].unique())
+    own: dict[str, list[Any]] = {}
+    if len(metrics) > 1:
         quantity = "bytes in every run"
-        cases, figures = _sizes(cases, varying)
+        cases, figures, own = _sizes(cases, varying)
     else:
         quantity, figures = labels.quantity(first["metric"], first["unit"]), _figures(cases)
     heading = f"{quantity}, {labels.printable(where)}"
@@ -97,20 +102,26 @@ def _section(cases: pd.DataFrame, columns: list[str], varying: list[str]) -> _Se
         labels.printable(name): [labels.cell(name, value) for value in cases[name]]
         for name in varying
     }
-    return _Section(heading, names, figures)
+    return Section(
+        heading, names, figures, metrics, {n: own.get(n, list(cases.index)) for n in figures}
+    )
 
 
-def _sizes(cases: pd.DataFrame, varying: list[str]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-    """One line for all the metrics of a case: the lines, and their figures."""
+def _sizes(
+    cases: pd.DataFrame, varying: list[str]
+) -> tuple[pd.DataFrame, dict[str, list[str]], dict[str, list[Any]]]:
+    """One line for all the metrics of a case: the lines, their figures, and each one's case."""
     line = cases.groupby([*varying, "n", "failed"], sort=False, dropna=False).ngroup()
     lines = cases[~line.duplicated()]
-    figures = _counts(lines)
+    figures, own = _counts(lines), {}
     for metric, part in cases.groupby("metric", sort=False):
-        sizes = dict(zip(line[part.index], part["median"], strict=True))
-        figures[labels.printable(str(metric))] = [
-            units.digits(sizes.get(number, math.nan)) for number in line[lines.index]
-        ]
-    return lines, figures
+        name, found = (
+            labels.printable(str(metric)),
+            dict(zip(line[part.index], part.index, strict=True)),
+        )
+        own[name] = [found.get(number) for number in line[lines.index]]
+        figures[name] = [units.digits(part["median"].get(case, math.nan)) for case in own[name]]
+    return lines, figures, own
 
 
 def _counts(cases: pd.DataFrame) -> dict[str, list[str]]:
@@ -139,7 +150,7 @@ def margin(share: float, low: float, high: float) -> str:
     return f"±{units.digits(100 * share, 2)}%"
 
 
-def _notes(summary: pd.DataFrame) -> Iterator[str]:
+def notes(summary: pd.DataFrame) -> Iterator[str]:
     shared = ", with its systematic error" if "ci_floor" in summary else ""
     yield f"95% CI: the confidence interval of the mean{shared}."
     yield from doubts(summary)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from pqrig.errors import InvalidInput
@@ -78,10 +79,41 @@ def draw_views(views: Sequence[View]) -> Figure:
     return figure
 
 
+def draw_ratios(panels: Sequence[tuple[str, str, pd.DataFrame]]) -> Figure:
+    """Each panel has a title, an axis label, and `_row`, `_series`, `ratio` and its interval."""
+    count = sum(len(panel) for *_, panel in panels)
+    if not 0 < count <= MAX_CASES:
+        raise InvalidInput(f"a plot shows 1 to {MAX_CASES} ratios, not {count}")
+    names = dict.fromkeys(name for *_, panel in panels for name in panel["_series"])
+    looks = {name: _look(index) for index, name in enumerate(names)}
+    heights = [_MARGIN_IN + _rows_height_in(panel) for *_, panel in panels]
+    with style.figure(_WIDTH_IN, sum(heights)) as figure:
+        grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
+        for axes, (title, label, panel) in zip(grid[:, 0], panels, strict=True):
+            ratios = panel["ratio"]
+            least, most = min(ratios.min(), 1) / 1.5, max(ratios.max(), 1) * 1.5
+            # An interval with no end runs off the panel.
+            ends = panel[["ratio_low", "ratio_high"]].clip(least / 2, most * 2)
+            _draw_marks(axes, panel.assign(**ends), looks, "ratio", "ratio_low", "ratio_high")
+            axes.axvline(1, color="black", linewidth=0.8)
+            if least > 0:
+                axes.set_xscale("log")
+                _log_ticks(axes.xaxis, most / least)
+            axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.12g}"))
+            axes.set(xlim=(least, most), xlabel=label + "; log scale" * bool(least > 0))
+            axes.set_title(textwrap.fill(title, 64))
+    return figure
+
+
+def default_metrics(summary: pd.DataFrame) -> list[str]:
+    known = list(summary["metric"].unique())
+    return [name for name in known if not ("ram" in known and name in _PARTS_OF_RAM)]
+
+
 def _of_metrics(summary: pd.DataFrame, metric: str | Iterable[str] | None) -> pd.DataFrame:
     known = list(summary["metric"].unique())
     if metric is None:
-        wanted = [name for name in known if not ("ram" in known and name in _PARTS_OF_RAM)]
+        wanted = default_metrics(summary)
     else:
         wanted = [metric] if isinstance(metric, str) else list(metric)
     if unknown := [name for name in wanted if name not in known]:
@@ -110,13 +142,25 @@ def _rows_height_in(panel: pd.DataFrame) -> float:
 def _draw_rows(
     axes: Axes, panel: pd.DataFrame, looks: dict[str, dict[str, Any]], statistic: str
 ) -> None:
+    centre, low, high, shown = _MARKS[statistic]
+    if (panel["origin"] == "quoted").any():
+        shown += "; quoted as given"
+    _draw_marks(axes, panel, looks, centre, low, high)
+    _value_axis(axes, "x", panel, panel[[centre, high]], shown)
+
+
+def _draw_marks(
+    axes: Axes,
+    panel: pd.DataFrame,
+    looks: dict[str, dict[str, Any]],
+    centre: str,
+    low: str,
+    high: str,
+) -> None:
     row, names = pd.factorize(panel["_row"])
     neighbours = panel.groupby("_row")["_row"]
     slot = (neighbours.cumcount() + 0.5) / neighbours.transform("size")
     panel = panel.assign(_y=row + 0.8 * (slot - 0.5))
-    centre, low, high, shown = _MARKS[statistic]
-    if (panel["origin"] == "quoted").any():
-        shown += "; quoted as given"
     handles = {}
     for name, cases in panel.groupby("_series", sort=False):
         look = looks[str(name)]
@@ -131,7 +175,6 @@ def _draw_rows(
     axes.grid(False, axis="y")
     axes.tick_params(axis="y", length=0)
     axes.tick_params(axis="x", labeltop=len(names) > 20)
-    _value_axis(axes, "x", panel, panel[[centre, high]], shown)
     _legend(axes, handles)
 
 
@@ -155,10 +198,7 @@ def _value_axis(
     least, most = drawn.min().min(), drawn.max().max()
     if least > 0 and most > _LOG_RANGE * least:
         axes.set(**{f"{which}scale": "log"})
-        decades = np.log10(most / least)
-        steps = (1, 2, 5) if decades < 2 else (1, 3) if decades < 3.5 else (1,)
-        axis.set_major_locator(ticker.LogLocator(subs=steps))
-        axis.set_minor_formatter(ticker.NullFormatter())
+        _log_ticks(axis, most / least)
         shown += "; log scale"
     elif least >= 0 and most > 0:
         axes.update_datalim([(0, 0)], updatex=which == "x", updatey=which == "y")
@@ -169,6 +209,13 @@ def _value_axis(
     axis.set_major_formatter(ticker.EngFormatter() if most >= 1e6 else in_full)
     quantity = labels.quantity(panel["metric"].iloc[0], panel["unit"].iloc[0])
     axis.set_label_text(f"{quantity}: {shown}" if which == "x" else f"{quantity}\n{shown}")
+
+
+def _log_ticks(axis: Axis, span: float) -> None:
+    decades = np.log10(span)
+    steps: Sequence[float] = (1, 2, 5) if decades < 2 else (1, 3) if decades < 3.5 else (1,)
+    axis.set_major_locator(ticker.LogLocator(subs=(1, 1.5, 2, 3, 5, 7) if decades < 1 else steps))
+    axis.set_minor_locator(ticker.NullLocator())
 
 
 def _legend(axes: Axes, handles: dict[str, Any]) -> None:

@@ -129,9 +129,9 @@ class Run:
         verdicts = claims.as_html(claims.stored(self.meta))
         if not (views := self.tables.values()):
             return display.as_html(self._shown()) + verdicts
-        preface = "".join(f"<p>{html.escape(text)}</p>" for text in _preface(self))
+        lead = "".join(f"<p>{html.escape(text)}</p>" for text in preface(self))
         tables = [view._repr_html_() for view in views]
-        return "<br>".join([display.without_formulas(preface), *tables, verdicts])
+        return "<br>".join([display.without_formulas(lead), *tables, verdicts])
 
 
 def empty_run() -> Run:
@@ -155,15 +155,14 @@ def tables_as_text(run: Run, width: int = 80) -> str:
     if verdicts := claims.as_text(claims.stored(run.meta), width):
         tables = [*(tables or [display.as_text(run._shown(), width)]), verdicts]
     wrapper = textwrap.TextWrapper(width, break_on_hyphens=False)
-    preface = "\n".join(map(wrapper.fill, _preface(run))) if tables else ""
-    return "\n\n\n".join(filter(None, [preface, *tables]))
+    lead = "\n".join(map(wrapper.fill, preface(run))) if tables else ""
+    return "\n\n\n".join(filter(None, [lead, *tables]))
 
 
-def _preface(run: Run) -> Iterator[str]:
-    texts = [run.meta.get("title"), run.meta.get("description")]
+def preface(run: Run, *, is_titled: bool = True) -> Iterator[str]:
+    texts = [run.meta.get("title"), run.meta.get("description")] if is_titled else []
     if run.meta.get("quick"):
         texts.append("This is a quick run: it has too few samples to publish.")
-    texts += [
-        f"Step {name} was skipped: {why}" for name, why in run.meta.get("skipped", {}).items()
-    ]
-    return (labels.printable(" ".join(text.split())) for text in texts if text)
+    if isinstance(skipped := run.meta.get("skipped"), dict):
+        texts += [f"Step {name} was skipped: {why}" for name, why in skipped.items()]
+    return (labels.printable(" ".join(str(text).split())) for text in texts if text)

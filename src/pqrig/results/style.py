@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.backend_bases import FigureCanvasBase, RendererBase
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -18,6 +18,7 @@ from pqrig.results.directory import StrPath
 # Okabe and Ito's colour-blind-safe palette, without the yellow that is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "D", "^", "v", "P", "X", "*")
+LINES = ("-", "--", ":", "-.")
 
 _SETTINGS: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -30,6 +31,8 @@ _SETTINGS: Any = {
     "font.size": 9,
     "grid.color": "#DDDDDD",
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "svg.hashsalt": "pqrig",  # so that the same figure gives the same file
     "text.parse_math": False,  # a label with dollar signs is not a formula
     "text.usetex": False,
 }
@@ -37,6 +40,15 @@ _SETTINGS: Any = {
 
 class _Figure(Figure):
     """Unknown to pyplot, so it needs no screen, and Jupyter shows it once: as a cell's value."""
+
+    # Matplotlib makes tick labels as it draws, long after the `with` block has ended.
+    def draw(self, renderer: RendererBase) -> None:
+        with mpl.rc_context(_SETTINGS):
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with mpl.rc_context(_SETTINGS):
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         image = io.BytesIO()

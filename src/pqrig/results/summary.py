@@ -16,10 +16,18 @@ _VALUES = ["median", "mean", "p95", "ci_low", "ci_high", "ci_floor"]
 _ROUNDING = 1e-12  # the most that floating point makes of the spread of equal values
 
 
-def summarise(samples: pd.DataFrame, annotations: Collection[str]) -> pd.DataFrame:
-    """One row per case, in order of first appearance and in base units."""
+def number_cases(samples: pd.DataFrame, annotations: Collection[str]) -> "pd.Series[int]":
+    """Each row's case, counted from 0 in order of first appearance."""
     columns = table.case_columns(samples, annotations)
-    case = samples.groupby(columns, sort=False, dropna=False).ngroup()
+    return samples.groupby(columns, sort=False, dropna=False).ngroup()
+
+
+def summarise(
+    samples: pd.DataFrame, annotations: Collection[str], case: "pd.Series[int] | None" = None
+) -> pd.DataFrame:
+    """One row per case, in base units. `case` is `number_cases`, if the caller has that already."""
+    columns = table.case_columns(samples, annotations)
+    case = number_cases(samples, annotations) if case is None else case
     first_rows = case.drop_duplicates()
     summary = samples.loc[first_rows.index, columns].set_axis(first_rows.to_numpy())
     is_ok = samples["status"].isin([table.OK])
@@ -75,6 +83,48 @@ def _half_widths(
     return half_width(squares.sum(), squares.count(), count)
 
 
+def median_intervals(samples: pd.DataFrame, case: "pd.Series[int]") -> pd.DataFrame:
+    """Each case's `ci_low` and `ci_high` for its median, without any systematic error.
+
+    The share of values below the median is a mean, whose interval respects blocks. Its ends are
+    then looked up among the sorted values (Woodruff 1952).
+    """
+    values = samples["value"]
+    grouped = values.groupby(case)
+    below = (1 - np.sign(values - grouped.transform("median"))) / 2
+    count = grouped.count()
+    reach = _half_widths(below, case, samples.get(table.BLOCK)).reindex(count.index)
+    # Blocks that happen to agree are no better than independent values. Ties need no such floor.
+    untied = (below != 0.5).where(values.notna()).astype(float).groupby(case).mean()
+    reach = np.maximum(reach, ndtri(_UPPER_QUANTILE) * np.sqrt(untied / count) / 2)
+    known = count[reach <= 0.5]
+    ordered = values.to_numpy()[np.lexsort((values, case))]
+    starts = (grouped.size().cumsum() - grouped.size())[known.index]
+    rank = np.floor((0.5 - reach[known.index]) * (known - 1)).astype(int)
+    ends = {"ci_low": ordered[starts + rank], "ci_high": ordered[starts + known - 1 - rank]}
+    return pd.DataFrame(ends, index=known.index).reindex(count.index)
+
+
+def ratio_interval(top: pd.DataFrame, bottom: pd.DataFrame) -> tuple[Any, Any]:
+    """The 95% interval of the ratio of two independent `value`s, from their own intervals.
+
+    This is the MOVER of Donner and Zou (2012), which is Fieller's (1954) where both intervals are
+    symmetric. Neither quantity may be negative. If the divisor may be zero, there is no upper end.
+    """
+    a, a_low, a_high, b, b_low, b_high = (
+        side[name].clip(lower=0)
+        for side in (top, bottom)
+        for name in ("value", "ci_low", "ci_high")
+    )
+
+    def lower_end(x: Any, x_low: Any, y: Any, y_high: Any) -> Any:
+        product, shrunk = x * y, x_low * (2 * x - x_low)
+        root = np.sqrt((product**2 - shrunk * y_high * (2 * y - y_high)).clip(lower=0))
+        return (shrunk / (product + root)).mask((x_low == 0) & y_high.notna(), 0.0)
+
+    return lower_end(a, a_low, b, b_high), 1 / lower_end(b, b_low, a, a_high)
+
+
 def _widen_proportions(summary: pd.DataFrame, is_binary: "pd.Series[bool]") -> None:
     """Student's interval claims certainty after ten successes in ten. Wilson's (1927) does not."""
     is_share = (summary["metric"] == "success") | (summary["unit"] == "ratio")
@@ -99,9 +149,9 @@ def in_friendly_units(summary: pd.DataFrame) -> pd.DataFrame:
     scaled = summary.copy()
     for _, cases in summary.groupby(["metric", "unit"]):
         sizes = cases["median"].abs()
-        unit, size = units.friendly(sizes[sizes > 0].min(), cases["unit"].iloc[0])
-        if cases["metric"].iloc[0] == "battery_life" and unit == "s":
-            unit, size = "days", 86_400.0
+        unit, size = units.shown(
+            cases["metric"].iloc[0], sizes[sizes > 0].min(), cases["unit"].iloc[0]
+        )
         figures = [name for name in _VALUES if name in summary]
         scaled.loc[cases.index, figures] = cases[figures] / size
         scaled.loc[cases.index, "unit"] = unit

@@ -37,6 +37,13 @@ def friendly(magnitude: float, unit: str) -> tuple[str, float]:
     return prefix + unit, size
 
 
+def shown(metric: str, magnitude: float, unit: str) -> tuple[str, float]:
+    """As `friendly`, for the figures of a metric."""
+    return (
+        ("days", 86_400.0) if (metric, unit) == ("battery_life", "s") else friendly(magnitude, unit)
+    )
+
+
 def digits(value: float, significant: int = 3) -> str:
     """At least so many significant digits, and every digit before the point."""
     if math.isnan(value):

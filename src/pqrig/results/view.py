@@ -2,7 +2,7 @@
 
 import html
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -12,7 +12,14 @@ import pandas as pd
 
 from pqrig.results import display, labels, table, units
 from pqrig.results.directory import StrPath
-from pqrig.results.summary import has_too_few_runs, in_friendly_units, margins, summarise
+from pqrig.results.document import Cell, Table
+from pqrig.results.summary import (
+    has_too_few_runs,
+    in_friendly_units,
+    margins,
+    number_cases,
+    summarise,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +31,9 @@ _QUOTED_AS = "quoted as"
 _QUANTITY = "metric (unit)"
 # These follow from the other labels, so they are named only where nothing else tells cases apart.
 _IMPLIED = (STEP, _QUOTED_AS, "device", "build")
-_WORKING = ("_figure", "_rank", "_plain_quantity", "_plain_figure")
+# A case is known by the index of its first sample, which no choice of other cases changes.
+FIRST = "_first"
+_WORKING = (FIRST, "_figure", "_rank", "_plain_quantity", "_plain_figure")
 
 Label = str | float | bool
 
@@ -54,14 +63,24 @@ class Layout:
 class View:
     """A table with one case in each cell. Cases are set apart, and never pooled."""
 
-    def __init__(self, samples: pd.DataFrame, annotations: Sequence[str], layout: Layout) -> None:
+    def __init__(
+        self,
+        samples: pd.DataFrame,
+        annotations: Sequence[str],
+        layout: Layout,
+        summary: pd.DataFrame | None = None,
+    ) -> None:
+        """`summary` saves work. It is that of all the samples, with the column `FIRST`."""
         self.layout = layout
-        self._samples, self._annotations = samples, annotations
+        self._samples, self._annotations, self._summary = samples, annotations, summary
 
     @cached_property
     def _cases(self) -> pd.DataFrame:
         """Worked out on first use, since a run makes all its views to give one."""
-        return _cases(self._samples, self._annotations, self.layout)
+        layout, summary = self.layout, self._summary
+        if summary is None or layout.statistic == "max" or not set(layout.where) <= set(summary):
+            return _cases(_summary(self._samples, self._annotations, layout), layout)
+        return _cases(_chosen(summary, layout).reset_index(drop=True), layout)
 
     @cached_property
     def _arrangement(self) -> tuple[list[str], list[str], list[str]]:
@@ -117,6 +136,28 @@ class View:
             if others := _stand_ins(group):
                 cases.loc[group.index, "_series"] = f"{name}, {others}".removeprefix(", ")
         return cases
+
+    def for_report(self, name: str, key_of: Callable[[int], str]) -> Table | None:
+        """`key_of` names a case, given its `FIRST`. A view of no rows gives None."""
+        cases = self._cases
+        if cases.empty:
+            return None
+        heading, texts = self._shown()
+        keys = self._grid(cases, pd.Series(list(map(key_of, cases[FIRST])))).fillna("")
+        stubs = [str(each) for each in texts.index.names]
+        head = [
+            [*[""] * len(stubs), *(_phrase({level: text}) for text in labelled)]
+            for level, labelled in texts.columns.to_frame(index=False).items()
+        ]
+        head = [line for line in head if any(line)] or head[:1]
+        head[-1][: len(stubs)] = stubs
+        body = [
+            [*map(Cell, stub), *map(Cell, line, line_keys)]
+            for stub, line, line_keys in zip(texts.index, texts.values, keys.values, strict=True)
+        ]
+        caption = ": ".join(filter(None, heading))
+        origins = tuple(cases["origin"].unique())
+        return Table(name, caption, origins, head, body, len(stubs), list(self._notes()))
 
     def text(self, width: int = 80) -> str:
         """Columns that do not fit continue in a further block."""
@@ -214,17 +255,25 @@ class View:
             yield labels.printable(" ".join(self.layout.note.split()))
 
 
-def _cases(samples: pd.DataFrame, annotations: Sequence[str], layout: Layout) -> pd.DataFrame:
-    """The summary of the chosen rows, with each case's `_figure` and the `_rank` of its column."""
+def _chosen(rows: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     for name, wanted in {STEP: layout.steps, "metric": layout.metrics, **layout.where}.items():
         values = list(wanted) if isinstance(wanted, list | tuple) else [wanted]
-        if values and name in samples:  # a row passes if the label does not apply to it
-            samples = samples[samples[name].isin([*values, ""]) | samples[name].isna()]
+        if values and name in rows:  # a row passes if the label does not apply to it
+            rows = rows[rows[name].isin([*values, ""]) | rows[name].isna()]
+    return rows
+
+
+def _summary(samples: pd.DataFrame, annotations: Sequence[str], layout: Layout) -> pd.DataFrame:
+    samples = _chosen(samples, layout)
+    case = number_cases(samples, annotations)
     if layout.statistic == "max":
-        cases = samples.groupby(table.case_columns(samples, annotations), dropna=False)
-        samples = samples.assign(value=cases["value"].transform("max"))
-    plain = summarise(samples, annotations)
-    summary = in_friendly_units(plain)
+        samples = samples.assign(value=samples["value"].groupby(case).transform("max"))
+    return summarise(samples, annotations, case).assign(**{FIRST: case.drop_duplicates().index})
+
+
+def _cases(plain: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """The chosen cases, each with its `_figure` and the `_rank` of its column."""
+    summary = in_friendly_units(plain.drop(columns=FIRST))
     statistic = "median" if layout.statistic == "max" else layout.statistic
     if COUNTERPART in summary:
         ours = summary.pop(COUNTERPART)
@@ -234,6 +283,7 @@ def _cases(samples: pd.DataFrame, annotations: Sequence[str], layout: Layout) ->
     order = list(dict.fromkeys([*layout.metrics, *summary["metric"]]))
     added: dict[str, Any] = {
         _QUANTITY: list(map(labels.quantity, summary["metric"], summary["unit"])),
+        FIRST: plain[FIRST],
         "_figure": summary[statistic],
         "_plain_quantity": list(map(labels.quantity, plain["metric"], plain["unit"])),
         "_plain_figure": plain[statistic],
@@ -276,7 +326,9 @@ def _stand_ins(cases: pd.DataFrame) -> str:
 
 def _phrase(cells: Mapping[Any, str]) -> str:
     given = ((name, text) for name, text in cells.items() if text)
-    return ", ".join(text if name in table.STANDARD else f"{name}={text}" for name, text in given)
+    return ", ".join(
+        text if name in (*table.STANDARD, _QUANTITY) else f"{name}={text}" for name, text in given
+    )
 
 
 def _varies(cases: pd.DataFrame, name: str, among: list[str]) -> bool:

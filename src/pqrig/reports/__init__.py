@@ -1,0 +1,1 @@
+"""From runs to a paper: comparisons, and reports in HTML and LaTeX."""

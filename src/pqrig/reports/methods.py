@@ -1,0 +1,139 @@
+"""How a run was made, in words and as a list. It says only what the run recorded."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from pqrig.reports.sources import Source
+from pqrig.results import labels, table
+from pqrig.results.document import listed
+
+_MOST_DEPTH = 8
+_LONGEST_FACT = 400
+_VERBS = {
+    "measured": "measured on",
+    "emulated": "emulated, not measured, on",
+    "modelled": "modelled, not measured, for",
+    "quoted": "quoted, not reproduced, for",
+}
+
+
+def at(meta: Any, *path: str) -> Any:
+    """A run's description may be any JSON, so a key may be missing or hold anything."""
+    for key in path:
+        meta = meta.get(key) if isinstance(meta, dict) else None
+    return meta
+
+
+def parts(meta: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
+    """A description, and those of the runs that it was made from."""
+    if not isinstance(meta, dict) or depth > _MOST_DEPTH:
+        return
+    yield meta
+    steps, runs = meta.get("steps"), meta.get("runs")
+    inner = [*(steps.values() if isinstance(steps, dict) else ()), *_list(runs)]
+    for each in (*inner, meta.get("matched"), meta.get("energies")):
+        yield from parts(each, depth + 1)
+
+
+def costs(meta: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """What a simulation charged, with the role that it was charged to."""
+    by_role = at(meta, "costs")
+    for role, each in by_role.items() if isinstance(by_role, dict) else ():
+        yield from ((role, c) for c in _list(each) if isinstance(at(c, "time_s"), int | float))
+
+
+def paragraph(source: Source) -> str:
+    metas = list(parts(source.run.meta))
+    summary = source.summary
+    sentences = [
+        *(text for meta in metas for text in _software(meta, summary)),
+        *_figures(summary),
+        *(text for meta in metas for text in _study(meta)),
+        *_statistics(source),
+    ]
+    text = " ".join(dict.fromkeys(f"{each.rstrip('.')}." for each in sentences))
+    return labels.printable(f"Run {source.name}. {' '.join(text.split())}")
+
+
+def _list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _software(meta: Mapping[str, Any], summary: pd.DataFrame) -> Iterator[str]:
+    if version := at(meta, "versions", "pqrig"):
+        digest = str(at(meta, "build", "source_hash") or "")[:12]
+        details = ", ".join(
+            filter(None, [digest and f"source {digest}", str(at(meta, "versions", "python") or "")])
+        )
+        day = f" on {str(meta['created'])[:10]}" if meta.get("created") else ""
+        yield f"It was made{day} with pqrig {version}{f' ({details})' * bool(details)}"
+    if isinstance(machine := meta.get("machine"), dict) and machine.get("cpu"):
+        known = [machine.get("cores") and f"{machine['cores']} cores", machine.get("system")]
+        known.append((governor := at(meta, "clock", "governor")) and f"governor {governor}")
+        yield f"The host was {', '.join(map(str, filter(None, [machine['cpu'], *known])))}"
+    compiler, flags = at(meta, "build", "compiler"), at(meta, "build", "flags")
+    if compiler and summary["target"].eq("host").any():
+        yield f"The host's kernels were built by {compiler}" + f" with {flags}" * bool(flags)
+
+
+def _figures(summary: pd.DataFrame) -> Iterator[str]:
+    for (origin, target), cases in summary.groupby(["origin", "target"], sort=False):
+        metrics = listed([name.replace("_", " ") for name in cases["metric"].unique()], 8)
+        details = [
+            listed(found)
+            for name in ("device", "clock_hz", "build")
+            if (found := [t for each in cases[name].unique() if (t := labels.cell(name, each))])
+        ]
+        where = f"{target or 'an unnamed target'}" + f" ({'; '.join(details)})" * bool(details)
+        least, most = cases["n"].min(), cases["n"].max()
+        counts = " to ".join(f"{n:,}" for n in dict.fromkeys([least, most]))
+        samples = f", with {counts} samples of each case" if most > 1 else ""
+        yield f"The figures of {metrics} were {_VERBS[str(origin)]} {where}{samples}"
+
+
+def _study(meta: Mapping[str, Any]) -> Iterator[str]:
+    if meta.get("source"):
+        digest = f" (SHA-256 {str(meta['sha256'])[:12]})" if meta.get("sha256") else ""
+        yield f"Quoted figures are from {str(meta['source']).rstrip('.')}{digest}"
+    if seeds := at(meta, "plan", "seeds"):
+        yield f"Each case was simulated with {seeds} seed{'s' * (seeds != 1)}"
+    if charged := {f"{c.get('source')} ({c.get('origin')})": None for _, c in costs(meta)}:
+        yield f"The simulation charged the times of cryptography from {listed(list(charged))}"
+    for name in ("error_budget", "conformance"):
+        if isinstance(meta.get(name), str) and meta[name]:
+            yield meta[name][0].upper() + meta[name][1:]
+    if meta.get("seed") is not None:
+        yield f"The seed was {meta['seed']}"
+
+
+def _statistics(source: Source) -> Iterator[str]:
+    summary = source.summary
+    if failed := int(summary["failed"].sum()):
+        yield f"Of {len(source.samples):,} rows, {failed:,} failed and have no value to count"
+    if summary["ci_low"].isna().all():
+        return
+    how = "Student's"
+    if table.BLOCK in source.samples:
+        how = "from the spread between blocks of samples (Liang and Zeger 1986)"
+    yield f"Intervals are 95% confidence intervals of the mean, {how}"
+    if summary["metric"].eq("success").any():
+        yield "For a share of successes they are widened to cover Wilson's (1927)"
+    if "ci_floor" in summary and summary["ci_floor"].gt(0).any():
+        yield "Systematic error is added to them in quadrature"
+
+
+def facts(meta: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+    """The description as names and values, without the layouts of its tables."""
+    if isinstance(meta, list) and path.endswith("runs"):
+        meta = {str(number): each for number, each in enumerate(meta, 1)}
+    if isinstance(meta, dict) and depth < _MOST_DEPTH:
+        for key, value in meta.items():
+            if key not in ("tables", "costs") or not isinstance(value, dict):
+                yield from facts(value, f"{path}.{key}" if path else key, depth + 1)
+    elif meta not in (None, "", []):
+        text = meta if isinstance(meta, str) else json.dumps(meta, ensure_ascii=False)
+        cut = text if len(text) <= _LONGEST_FACT else f"{text[:_LONGEST_FACT]}…"
+        yield labels.printable(path), labels.printable(cut)
