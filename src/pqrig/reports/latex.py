@@ -9,13 +9,16 @@ from pathlib import Path
 from pqrig.errors import StorageError
 from pqrig.reports.tex import escape
 from pqrig.results import directory as files
-from pqrig.results.document import Picture, Section, Table, listed
+from pqrig.results.document import Cell, Picture, Section, Table, listed
 
 # The names of the files that were last written, so that no other is ever replaced.
 _LIST = ".pqrig-files"
 _OUR_NAME = re.compile(r"((tables|figures)/)?[\w+-]+\.(tex|pdf|csv)", re.ASCII)
 _NOTICE = "% Written by `pqrig report`, which replaces this file when it is run again.\n"
-_ROWS_ON_A_PAGE = 36
+_LINES_ON_A_PAGE = 40
+_LETTERS_IN_A_LINE = 100
+_MOST_NOTES = 12
+_PROSE = r">{\raggedright\arraybackslash}p{\dimexpr%g\linewidth-2\tabcolsep\relax}"
 _MACROS = r"""\makeatletter
 % \pqrig{KEY} is a case's mean with its unit, or a ratio. \pqrig[median]{KEY} picks another figure.
 \DeclareRobustCommand\pqrig[2][value]{%
@@ -30,7 +33,7 @@ _MACROS = r"""\makeatletter
 """
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
-\usepackage{booktabs,graphicx}
+\usepackage{array,booktabs,graphicx}
 \input{numbers}
 \makeatletter\def\@floatplacement{\global\@topnum9 \global\@botnum9 \global\@colnum9
   \global\@toproom\@colht \global\@botroom\@colht \@textmin\z@ \@fpmin.8\@colht}\makeatother
@@ -108,30 +111,50 @@ def _caption(item: Table | Picture, suffix: str = "") -> str:
 
 
 def _tables(table: Table) -> Iterator[str]:
-    """A float cannot be longer than a page."""
-    width = len(table.head[0])
-    longest = [max((len(row[c].text) for row in table.body), default=0) for c in range(width)]
+    """A float cannot be longer than a page. A starred one spans both columns of a paper."""
+    columns = range(len(table.head[0]))
+    longest = [max((len(row[c].text) for row in table.body), default=0) for c in columns]
+    shares = table.widths or [0.4 * (c < table.stubs and longest[c] >= 50) for c in columns]
     kinds = "".join(
-        "r" if column >= table.stubs else "l" if size < 50 else r"p{0.4\linewidth}"
-        for column, size in enumerate(longest)
+        _PROSE % share if share else "l" if column < table.stubs else "r"
+        for column, share in enumerate(shares)
     )
-    step = max(1, _ROWS_ON_A_PAGE // (1 + max(longest) // 50))
-    for start in range(0, len(table.body), step):
-        lines = [r"\begin{table}[htbp]", r"\centering\small"]
-        lines.append(_caption(table, " (continued)" * bool(start)))
-        lines += [f"\\label{{tab:{table.name}}}"] * (not start)
+    letters = sum(2 + max(longest[c], len(table.head[-1][c])) for c in columns)
+    kind = "table*" if table.widths or letters > _LETTERS_IN_A_LINE / 2 else "table"
+    pages = list(_pages(table.body, shares))
+    for number, rows in enumerate(pages, 1):
+        lines = [f"\\begin{{{kind}}}[htbp]", r"\centering\small"]
+        lines.append(_caption(table, " (continued)" * (number > 1)))
+        lines += [f"\\label{{tab:{table.name}}}"] * (number == 1)
         lines += [f"\\pqrigfit{{\\begin{{tabular}}{{{kinds}}}", r"\toprule", *_head(table)]
         lines.append(r"\midrule")
-        for row in table.body[start : start + step]:
+        for row in rows:
             keys = " ".join(dict.fromkeys(cell.key for cell in row if cell.key))
-            lines.append(
-                " & ".join(escape(c.text) for c in row) + r" \\" + f" % {keys}" * bool(keys)
-            )
+            end = r" \\" + r" \addlinespace" * (any(shares) and row is not rows[-1])
+            lines.append(" & ".join(escape(c.text) for c in row) + end + f" % {keys}" * bool(keys))
         lines += [r"\bottomrule", r"\end{tabular}}"]
-        if table.notes and start + step >= len(table.body):
+        if table.notes and number == len(pages):
             lines.append(r"\par\smallskip\footnotesize\raggedright")
-            lines += [_paragraph(note) for note in table.notes]
-        yield "\n".join([*lines, "\\end{table}\n"])
+            lines += [_paragraph(note) for note in table.notes[:_MOST_NOTES]]
+            if left := table.notes[_MOST_NOTES:]:
+                lines.append(f"{len(left):,} more notes are in the HTML report.")
+        yield "\n".join([*lines, f"\\end{{{kind}}}\n"])
+
+
+def _pages(
+    body: Sequence[Sequence[Cell]], shares: Sequence[float]
+) -> Iterator[list[Sequence[Cell]]]:
+    rows: list[Sequence[Cell]] = []
+    used = 0.0
+    for row in body:
+        wrapped = (len(c.text) / share for c, share in zip(row, shares, strict=True) if share)
+        lines = 1 + max(wrapped, default=0) / _LETTERS_IN_A_LINE
+        if rows and used + lines > _LINES_ON_A_PAGE:
+            yield rows
+            rows, used = [], 0.0
+        rows.append(row)
+        used += lines
+    yield rows
 
 
 def _head(table: Table) -> Iterator[str]:
@@ -150,9 +173,9 @@ def _head(table: Table) -> Iterator[str]:
 def _figure(picture: Picture) -> str:
     size = r"width=\linewidth,height=0.88\textheight,keepaspectratio"
     return (
-        f"\\begin{{figure}}[htbp]\n\\centering\n"
+        f"\\begin{{figure*}}[htbp]\n\\centering\n"
         f"\\includegraphics[{size}]{{\\pqrigdir/figures/{picture.name}.pdf}}\n"
-        f"{_caption(picture)}\n\\label{{fig:{picture.name}}}\n\\end{{figure}}\n"
+        f"{_caption(picture)}\n\\label{{fig:{picture.name}}}\n\\end{{figure*}}\n"
     )
 
 

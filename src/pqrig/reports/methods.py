@@ -12,6 +12,7 @@ from pqrig.results.document import listed
 
 _MOST_DEPTH = 8
 _LONGEST_FACT = 400
+_SHOWN_ELSEWHERE = (("tables", dict), ("costs", dict), ("claims", list))
 _VERBS = {
     "measured": "measured on",
     "emulated": "emulated, not measured, on",
@@ -126,12 +127,12 @@ def _statistics(source: Source) -> Iterator[str]:
 
 
 def facts(meta: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
-    """The description as names and values, without the layouts of its tables."""
+    """The description as names and values, without what the report has as tables."""
     if isinstance(meta, list) and path.endswith("runs"):
         meta = {str(number): each for number, each in enumerate(meta, 1)}
     if isinstance(meta, dict) and depth < _MOST_DEPTH:
         for key, value in meta.items():
-            if key not in ("tables", "costs") or not isinstance(value, dict):
+            if (key, type(value)) not in _SHOWN_ELSEWHERE:
                 yield from facts(value, f"{path}.{key}" if path else key, depth + 1)
     elif meta not in (None, "", []):
         text = meta if isinstance(meta, str) else json.dumps(meta, ensure_ascii=False)

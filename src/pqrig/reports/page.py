@@ -79,7 +79,8 @@ def _section(section: Section) -> Iterator[str]:
 
 def table(shown: Table, *, is_linked: bool = True, is_index: bool = False) -> str:
     """The rows of an index are what figures link to: each begins with its key."""
-    lines = [f'<figure>{_caption(shown)}<div class="scroll"><table><thead>']
+    widths = "".join(f'<col style="width: {share:.0%}">' for share in shown.widths)
+    lines = [f'<figure>{_caption(shown)}<div class="scroll"><table>{widths}<thead>']
     for level in range(len(shown.head)):
         cells, column = [], 0
         for text, span in shown.spans(level, range(len(shown.head[level]))):

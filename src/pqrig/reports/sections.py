@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from pqrig.errors import InvalidInput
 from pqrig.reports import methods, numbers
 from pqrig.reports.sources import Source
-from pqrig.results import csvfile, display, labels, plot, units
+from pqrig.results import claims, csvfile, display, labels, plot, units
 from pqrig.results import directory as files
 from pqrig.results.document import Cell, Picture, Section, Table, slug, unique
 from pqrig.results.run import Run, preface
@@ -60,15 +60,18 @@ def of_run(source: Source, cases: pd.DataFrame, taken: set[str]) -> Section:
     section.lead = labels.printable(" ".join(str(meta.get("description") or "").split()))
     section.cautions = list(dict.fromkeys(_cautions(source)))
     section.facts = dict([*_whereabouts(source), *methods.facts(meta)])
-    if cases.empty:
-        section.cautions.append("This run has no rows to show.")
-        return section
-    items = list(_of_views(source)) or list(_of_summary(source, section.cautions))
-    items += _costs(source)
+    findings = [each for part in methods.parts(meta) for each in claims.stored(part)]
+    items: list[Table | Picture] = [claims.for_report(findings)] if findings else []
+    if not cases.empty:
+        items += list(_of_views(source)) or _of_summary(source, section.cautions)
+        items += _costs(source)
     for item in items:
         kind = "table" if isinstance(item, Table) else "figure"
         name = unique(f"{kind} {source.key}-{slug(item.name) or kind}", taken)
         section.items.append(replace(item, name=name.removeprefix(f"{kind} ")))
+    if cases.empty:
+        section.cautions.append("This run has no rows to show.")
+        return section
     section.methods = methods.paragraph(source)
     section.cases = numbers.index(source, cases)
     if len(source.run.samples) <= MAX_EMBEDDED_ROWS:

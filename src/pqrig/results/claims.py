@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from pqrig.errors import InvalidInput
-from pqrig.results import display, labels
+from pqrig.results import display, labels, table
+from pqrig.results.document import Cell, Table
 
 TITLE = "The paper's claims"
 VERDICTS = REPRODUCED, DIFFERS, INCOMPARABLE = "reproduced", "differs", "cannot be compared"
@@ -75,6 +76,21 @@ def as_html(findings: Sequence[Finding]) -> str:
     )
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     return display.without_formulas(f"<b>{TITLE}</b> ({tally(findings)})<table>{body}</table>")
+
+
+def for_report(findings: Sequence[Finding]) -> Table:
+    body = []
+    for finding in findings:
+        facts = dict(_facts(finding))
+        why = [finding.why, finding.rule and f"Rule: {finding.rule}"]
+        reason = " ".join(f"{text.rstrip('.')}." for text in why if text)
+        texts = (_sourced(finding), facts["paper"], facts["ours"], finding.verdict, reason)
+        body.append([Cell(text) for text in texts])
+    ours = " ".join(finding.origin for finding in findings if finding.ours)
+    origins = [name for name in table.ORIGINS if name in ours or name == "quoted"]
+    head = ["claim", "paper", "ours", "verdict", "why"]
+    caption, widths = f"{TITLE} ({tally(findings)})", (0.25, 0.16, 0.16, 0.12, 0.31)
+    return Table("claims", caption, origins, [head], body, len(head), widths=widths)
 
 
 def _sourced(finding: Finding) -> str:

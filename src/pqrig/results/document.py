@@ -28,7 +28,10 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """The first `stubs` columns label the rows. In a table of prose, all of them do."""
+    """The first `stubs` columns label the rows.
+
+    In a table of prose all of them do, and `widths` has each one's share of the line.
+    """
 
     name: str
     caption: str
@@ -37,6 +40,7 @@ class Table:
     body: Sequence[Sequence[Cell]]
     stubs: int
     notes: Sequence[str] = ()
+    widths: Sequence[float] = ()
 
     def spans(self, level: int, columns: Sequence[int]) -> list[tuple[str, int]]:
         """A line of the head, in which neighbours that agree down to this line share a cell."""
