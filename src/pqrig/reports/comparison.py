@@ -130,13 +130,13 @@ class Comparison:
         if RUN in varying and rows.groupby(RUN)["target"].first().is_unique:
             varying.remove(RUN)
             names.remove(RUN)
-        shared = labels.common(rows, [name for name in names if name not in varying])
+        shared = labels.common(rows, [n for n in names if n not in varying]).removeprefix("run=")
         against = rows["baseline"].unique()
         if len(against) > 1:
             varying.append("baseline")
         what = against[0] if len(against) == 1 else self._baseline
         origins = listed(list(rows["baseline_origin"].unique()))
-        return varying, f"{shared}{' ' * bool(shared)}against {what} ({origins})"
+        return varying, f"{shared}{'; ' * bool(shared)}against {what} ({origins})"
 
     def _parts(self) -> Iterator[tuple[Table, tuple[str, str, pd.DataFrame]]]:
         """For each metric, its table and the panel of its plot."""
@@ -187,7 +187,8 @@ class Comparison:
         if (ours[RUN] != theirs[RUN])[(ours["origin"] == "measured")].any():
             yield "An interval covers the spread within each run, and no drift between runs."
         for run, cases in left_out.groupby(RUN, sort=False):
-            yield f"{len(cases):,} cases of {run} have no like case in the baseline."
+            noun, verb = ("case", "has") if len(cases) == 1 else ("cases", "have")
+            yield f"{len(cases):,} {noun} of {run} {verb} no like case in the baseline."
 
 
 def _all_cases(sources: Sequence[Source], statistic: str) -> tuple[pd.DataFrame, list[str]]:

@@ -21,7 +21,8 @@ _MATHEMATICS = {
     **{"±": "pm", "·": "cdot", "≤": "leq", "≥": "geq", "≈": "approx", "→": "to", "∞": "infty"},
 }
 _CHARACTERS = {
-    **{char: f"\\{char}" for char in "#$%&_{}"},
+    **{char: f"\\{char}" for char in "#%&_{}"},
+    "$": r"\ensuremath{\$}",  # in text it is a bitmap, unless further fonts are installed
     # After the end of a row, these would be read as its options.
     **{char: f"{{{char}}}" for char in "[]*"},
     **{char: f"\\ensuremath{{\\{name}}}" for char, name in _MATHEMATICS.items()},
