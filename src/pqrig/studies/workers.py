@@ -13,9 +13,9 @@ from concurrent.futures import (
     Future,
     ProcessPoolExecutor,
 )
+from importlib import metadata
 from typing import TypeVar
 
-import pqrig
 from pqrig.errors import Error, WrongType
 from pqrig.schemes import binding
 from pqrig.studies import sim_options
@@ -72,7 +72,7 @@ def _on(
 
 
 def _release() -> str:
-    return f"pqrig {pqrig.__version__} (kernels {binding.build()['source_hash'][:8]})"
+    return f"pqrig {metadata.version('pqrig')} (kernels {binding.build()['source_hash'][:8]})"
 
 
 def _with_release(release: str, call: Callable[[], _Result]) -> _Result:
