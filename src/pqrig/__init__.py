@@ -60,6 +60,7 @@ if TYPE_CHECKING:
     from pqrig.studies.channel_bench import bench_channel
     from pqrig.studies.energy import energy
     from pqrig.studies.experiment import run_experiment
+    from pqrig.studies.fit import fit
     from pqrig.studies.nbiot_plot import plot_nbiot
     from pqrig.studies.nbiot_simulate import simulate_nbiot
     from pqrig.studies.peers import peers
@@ -127,6 +128,7 @@ __all__ = [
     "compare",
     "describe_keys",
     "energy",
+    "fit",
     "kem",
     "keygen",
     "load",
@@ -186,6 +188,7 @@ _LAZY = {
     "studies.channel_bench": ("bench_channel",),
     "studies.energy": ("energy",),
     "studies.experiment": ("run_experiment",),
+    "studies.fit": ("fit",),
     "studies.nbiot_plot": ("plot_nbiot",),
     "studies.nbiot_simulate": ("simulate_nbiot",),
     "studies.v2v_bench": ("bench_v2v",),

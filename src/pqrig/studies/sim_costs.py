@@ -24,14 +24,14 @@ CostsLike = Run | StrPath | Iterable[Run | StrPath]
 
 _HOST_RUNS = 50
 _SLOWEST_CLOCK_HZ = 32_000
-_COUNTERS = ("time", "cycles", "instructions")  # the first that a run has is used
+COUNTERS = ("time", "cycles", "instructions")  # the first that a run has is used
 # These repeat until they succeed, so their tail is real. In the others it is interruptions.
 _LOOPING = ("keygen", "sign")
 
 _KEM, _SIGNATURE = ("keygen", "encaps", "decaps"), ("keygen", "sign", "verify")
 _DO, _ZHANG = "Do and Dinh 2026, Table I:", "Zhang et al. 2025, Table 3:"
 # By subject: where the figures are printed, the operations, and their times in ms.
-_PAPERS: Mapping[str, Mapping[str, tuple[str, Sequence[str], Sequence[float]]]] = {
+PAPERS: Mapping[str, Mapping[str, tuple[str, Sequence[str], Sequence[float]]]] = {
     "paper:esp32": {
         "ML-KEM-512": (f"{_DO} Kyber512", _KEM, (11.2, 13.7, 15.3)),
         "ML-DSA-44": (f"{_DO} Dilithium2", _SIGNATURE, (24.5, 56.9, 29.8)),
@@ -46,18 +46,21 @@ _PAPERS: Mapping[str, Mapping[str, tuple[str, Sequence[str], Sequence[float]]]] 
 
 
 @dataclass(frozen=True)
-class _Source:
+class Source:
     name: str
     find: Callable[[Work], list[Cost]]  # empty if it has none
+    run: Run | None = None  # if it is a benchmark's
 
 
 class CostSources:
     """Opens sources by name. The host is measured at most once, whoever asks.
 
-    `clock` is the rate at which a run's instructions, or cycles of no known clock, pass.
+    `clock` is the rate at which a run's instructions, or cycles of no known clock, pass. With
+    `tails`, an operation that repeats until it succeeds costs its 95th percentile, not its mean.
     """
 
-    def __init__(self, clock: str | float | None = None) -> None:
+    def __init__(self, clock: str | float | None = None, *, tails: bool = False) -> None:
+        self._looping = "p95" if tails else "mean"
         self.clock_hz = None if clock is None else parse_rate_hz(str(clock)) or 0
         if self.clock_hz is not None and self.clock_hz < _SLOWEST_CLOCK_HZ:
             raise InvalidInput(f"the clock must be a frequency such as 160MHz, not {clock!r}")
@@ -66,7 +69,7 @@ class CostSources:
 
     def resolve(self, costs: CostsLike, needs: Iterable[Work], role: str) -> list[Cost]:
         """The first source that has a cost gives it. A simulation's run gives its `role`'s."""
-        sources = [self._open(each, role) for each in _listed(costs)]
+        sources = [self.open(each, role) for each in listed(costs)]
         found = {work: _first(sources, work) for work in needs}
         lacking = {
             f"{cost.subject} {cost.operation}": None
@@ -89,32 +92,36 @@ class CostSources:
         elif self.clock_hz:
             warnings.warn("no cost is a count, so the clock is not used", Caution, stacklevel=2)
 
-    def _open(self, given: Run | str, role: str) -> _Source:
+    def open(self, given: Run | str, role: str) -> Source:
         name = _name(given)
         if name == "host":
-            return _Source(name, lambda work: self._from_run(self._measured(work), name, work))
+            return Source(name, lambda work: self._from_run(self._measured(work), name, work))
         if name == "none":
-            return _Source(name, lambda work: [_cost(work, 0, "modelled", name, "free")])
-        if name in _PAPERS:
-            return _Source(name, functools.partial(_from_paper, name))
+            return Source(name, lambda work: [_cost(work, 0, "modelled", name, "free")])
+        if name in PAPERS:
+            return Source(name, functools.partial(_from_paper, name))
         if isinstance(given, str) and not directory.holds_run(as_path(given)):
             raise InvalidInput(
-                f"no costs are called {given!r}: give host, none, {', '.join(_PAPERS)},"
+                f"no costs are called {given!r}: give host, none, {', '.join(PAPERS)},"
                 " or a directory that holds a run"
             )
         run = given if isinstance(given, Run) else storage.load(given)
         if role in run.meta.get("costs", {}):
             saved = stored(run.meta["costs"][role])
-            return _Source(name, lambda work: [cost for cost in saved if cost.work == work])
-        return _Source(name, functools.partial(self._from_run, run, name))
+            return Source(name, lambda work: [cost for cost in saved if cost.work == work])
+        return self.of_run(run, name)
+
+    def of_run(self, run: Run, name: str) -> Source:
+        return Source(name, functools.partial(self._from_run, run, name), run)
 
     def _from_run(self, run: Run, name: str, work: Work) -> list[Cost]:
         rows = _timings(run, name, work)
         if rows.empty:
             return []
         first = rows.iloc[0].to_dict()
-        statistic = "mean" if work.operation in _LOOPING else "median"
-        figure, origin = float(rows["value"].agg(statistic)), first["origin"]
+        statistic = self._looping if work.operation in _LOOPING else "median"
+        values, origin = rows["value"], first["origin"]
+        figure = float(values.quantile(0.95) if statistic == "p95" else values.agg(statistic))
         shown = [each for each in ("target", "backend", "profile", "keys") if each in first]
         basis = f"{statistic} {first['metric']} of {len(rows)}: {labels.phrase(first, shown)}"
         if first["metric"] != "time":
@@ -131,7 +138,7 @@ class CostSources:
 
 def describe(costs: CostsLike) -> str:
     """As `--costs` would spell it."""
-    return ",".join(map(_name, _listed(costs)))
+    return ",".join(map(_name, listed(costs)))
 
 
 def stored(records: Any) -> list[Cost]:
@@ -145,27 +152,27 @@ def stored(records: Any) -> list[Cost]:
     raise InvalidInput("the costs saved in that run are damaged")
 
 
-def _listed(costs: CostsLike) -> list[Run | str]:
-    listed: list[Run | str] = []
+def listed(costs: CostsLike) -> list[Run | str]:
+    found: list[Run | str] = []
     for each in costs if isinstance(costs, Iterable) and not isinstance(costs, str) else [costs]:
         if isinstance(each, str):
-            listed += filter(None, map(str.strip, each.split(",")))
+            found += filter(None, map(str.strip, each.split(",")))
         elif isinstance(each, Run | PathLike):
-            listed.append(each if isinstance(each, Run) else str(Path(each).absolute()))
+            found.append(each if isinstance(each, Run) else str(Path(each).absolute()))
         else:
             raise WrongType(f"costs are a name, a directory or a Run, not {type(each).__name__}")
-    if not listed:
+    if not found:
         raise InvalidInput("the list of costs is empty")
-    return listed
+    return found
 
 
 def _name(given: Run | str) -> str:
     if isinstance(given, Run):
         return f"a run on {' and '.join(given.samples['target'].unique())}"
-    return given.lower() if given.lower() in ("host", "none", *_PAPERS) else given
+    return given.lower() if given.lower() in ("host", "none", *PAPERS) else given
 
 
-def _first(sources: Sequence[_Source], work: Work) -> Sequence[Cost | Work]:
+def _first(sources: Sequence[Source], work: Work) -> Sequence[Cost | Work]:
     """The costs that add up to this work, and in place of each that no source has, its work.
 
     A source that has only half of a hybrid still comes before a later one that has it whole.
@@ -190,9 +197,9 @@ def _cost(work: Work, time_s: float, origin: str, source: str, basis: str) -> Co
 
 
 def _from_paper(name: str, work: Work) -> list[Cost]:
-    if work.subject not in _PAPERS[name]:
+    if work.subject not in PAPERS[name]:
         return []
-    basis, operations, times_ms = _PAPERS[name][work.subject]
+    basis, operations, times_ms = PAPERS[name][work.subject]
     time_s = round(times_ms[operations.index(work.operation)] / 1000, 9)
     return [_cost(work, time_s, "quoted", name, basis)]
 
@@ -212,7 +219,7 @@ def _timings(run: Run, name: str, work: Work) -> pd.DataFrame:
         (rows["subject"] == work.subject)
         & (rows["operation"] == work.operation)
         & (rows["status"] == table.OK)
-        & rows["metric"].isin(_COUNTERS)
+        & rows["metric"].isin(COUNTERS)
     ]
     if "batch" in rows:
         rows = rows[rows["batch"].isna()]
@@ -228,5 +235,5 @@ def _timings(run: Run, name: str, work: Work) -> pd.DataFrame:
             f"{name} has several costs for {work.subject} {work.operation}, which differ in"
             f" {' and '.join(varying)}: give a run that has one"
         )
-    counter: str = min(rows["metric"].unique(), key=_COUNTERS.index)
+    counter: str = min(rows["metric"].unique(), key=COUNTERS.index)
     return rows[rows["metric"] == counter]

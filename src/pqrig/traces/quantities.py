@@ -18,6 +18,8 @@ _EXAMPLES = {
     "s": "10ms",
     "C": "225mAh",
     OHM: "0.1 or 100mohm",
+    "B": "32KiB",
+    "bit/s": "250kbit/s",
     "": "50",
 }
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?)\s*(\D*)", re.IGNORECASE)
@@ -26,11 +28,19 @@ _MARKING = re.compile(r"(\d*)([rv])(\d+)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _OHMS = re.compile(f"(.*?)(?:ohms?|r|{OHM.casefold()})")
 _DAYS = {"d": 1, "day": 1, "days": 1, "week": 7, "weeks": 7}
+_MULTIPLES = {
+    "B": {"b": 1, "bytes": 1, "kb": 1e3, "kib": 2**10, "mb": 1e6, "mib": 2**20},
+    "bit/s": {
+        prefix + name: size
+        for prefix, size in (("", 1), ("k", 1e3), ("m", 1e6), ("g", 1e9))
+        for name in ("bit/s", "bps")
+    },
+}
 _LONGEST = 64
 
 
 def parse_quantity(given: Quantity, unit: str, what: str) -> float:
-    """The finite value in `unit` (A, V, W, J, s, C, OHM or none), which a bare number is in."""
+    """The finite value in `unit`, a key of `_EXAMPLES`, which a bare number is in."""
     return parse_either(given, (unit,), what)[0]
 
 
@@ -98,6 +108,8 @@ def _unit(spelling: str, expected: str) -> Unit | None:
     folded = "".join(spelling.casefold().split())
     if not folded:
         return Unit(expected)
+    if folded in _MULTIPLES.get(expected, ()):
+        return Unit(expected, _MULTIPLES[expected][folded])
     if folded in _DAYS:
         return Unit("s", 86_400.0 * _DAYS[folded])
     if ohms := _OHMS.fullmatch(folded):
