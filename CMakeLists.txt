@@ -23,7 +23,10 @@ if(has_stringop_strategy)
   list(APPEND kernel_flags -mstringop-strategy=libcall)
 endif()
 
-add_library(kernels OBJECT ${PQRIG_PORTABLE_SOURCES} ${PQRIG_HOST_SOURCES}
+# Our curve code is for boards: the host has libsodium's and OpenSSL's.
+set(bound_sources ${PQRIG_PORTABLE_SOURCES})
+list(FILTER bound_sources EXCLUDE REGEX "/curve25519/[^/]*$")
+add_library(kernels OBJECT ${bound_sources} ${PQRIG_HOST_SOURCES}
             native/binding/batches.c native/binding/calls.c native/binding/dispatch.c
             native/binding/entropy.c)
 target_include_directories(kernels PUBLIC native)
