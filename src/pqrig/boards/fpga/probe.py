@@ -9,6 +9,7 @@ from pqrig import tools
 from pqrig.boards.build import image, sources, toolchains
 from pqrig.boards.child import ChildTransport
 from pqrig.boards.fpga import simulator
+from pqrig.boards.transport import Transport
 from pqrig.errors import BoardError
 
 _SCRIPT = "ENTRY(_start) SECTIONS { .text 0 : { KEEP(*(.text)) } }"
@@ -22,7 +23,16 @@ def transform_cycles() -> int:
 
 def output(source: Path, size: int, sent: bytes = b"") -> bytes:
     """The first `size` bytes that the program sends."""
-    compiler, model = toolchains.riscv(), simulator.program()
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(assemble(source))
+        with closing(ChildTransport([simulator.program(), file.name])) as line:
+            line.write(sent)
+            return receive(line, size, source.name)
+
+
+def assemble(source: Path) -> bytes:
+    """The program's image, from address 0 on."""
+    compiler = toolchains.riscv()
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         (work / "probe.ld").write_text(_SCRIPT)
@@ -30,12 +40,13 @@ def output(source: Path, size: int, sent: bytes = b"") -> bytes:
         for command in (*compiler.compile(source, Path("probe.o"), []), link):
             tools.run(command, purpose=f"assembling {source.name}", cwd=work)
         _, segments = image.read_elf((work / "probe.elf").read_bytes())
-        (work / "probe.bin").write_bytes(image.flatten(segments))
-        with closing(ChildTransport([model, work / "probe.bin"])) as line:
-            line.write(sent)
-            received, deadline = b"", monotonic() + _PATIENCE_S
-            while len(received) < size:
-                if monotonic() > deadline:
-                    raise BoardError(f"{source.name} sent {len(received)} of its {size} bytes")
-                received += line.read()
+    return image.flatten(segments)
+
+
+def receive(line: Transport, size: int, name: str) -> bytes:
+    received, deadline = b"", monotonic() + _PATIENCE_S
+    while len(received) < size:
+        if monotonic() > deadline:
+            raise BoardError(f"{name} sent {len(received)} of its {size} bytes")
+        received += line.read()
     return received[:size]
