@@ -22,7 +22,7 @@ target_link_options(pqrig-virtual PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,now>)
 install(TARGETS pqrig-virtual DESTINATION pqrig/_data/bin)
 
 # The chip around `emu:esp32c3`. It finds Unicorn when it runs, so the wheel builds without it.
-add_executable(pqrig-esp32c3 emulator/esp32c3.c emulator/peripherals.c)
+add_executable(pqrig-esp32c3 emulator/esp32c3.c emulator/peripherals.c emulator/probe.c)
 target_include_directories(pqrig-esp32c3 PRIVATE ${PQRIG_NATIVE_DIR})
 target_compile_options(pqrig-esp32c3 PRIVATE -Wall -Wextra -Wvla)
 target_link_libraries(pqrig-esp32c3 PRIVATE ${CMAKE_DL_LIBS})

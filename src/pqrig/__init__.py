@@ -61,6 +61,10 @@ if TYPE_CHECKING:
     from pqrig.studies.energy import energy
     from pqrig.studies.experiment import run_experiment
     from pqrig.studies.fit import fit
+    from pqrig.studies.leakage.plot import plot_leakage
+    from pqrig.studies.leakage.power import leakage_power
+    from pqrig.studies.leakage.timing import leakage_timing
+    from pqrig.studies.leakage.tvla import Tvla
     from pqrig.studies.nbiot_plot import plot_nbiot
     from pqrig.studies.nbiot_simulate import simulate_nbiot
     from pqrig.studies.peers import peers
@@ -113,6 +117,7 @@ __all__ = [
     "Trace",
     "TraceError",
     "Trust",
+    "Tvla",
     "Unavailable",
     "UnknownName",
     "Unsupported",
@@ -131,6 +136,8 @@ __all__ = [
     "fit",
     "kem",
     "keygen",
+    "leakage_power",
+    "leakage_timing",
     "load",
     "load_identity",
     "load_pem",
@@ -139,6 +146,7 @@ __all__ = [
     "open_board",
     "open_meter",
     "peers",
+    "plot_leakage",
     "plot_nbiot",
     "plot_v2v",
     "plot_v2x",
@@ -189,6 +197,10 @@ _LAZY = {
     "studies.energy": ("energy",),
     "studies.experiment": ("run_experiment",),
     "studies.fit": ("fit",),
+    "studies.leakage.plot": ("plot_leakage",),
+    "studies.leakage.power": ("leakage_power",),
+    "studies.leakage.timing": ("leakage_timing",),
+    "studies.leakage.tvla": ("Tvla",),
     "studies.nbiot_plot": ("plot_nbiot",),
     "studies.nbiot_simulate": ("simulate_nbiot",),
     "studies.v2v_bench": ("bench_v2v",),

@@ -1,5 +1,7 @@
 #include "firmware/core/job.h"
 
+#include "firmware/core/control.h"
+
 static int generate_kem_keys(const pqrig_job *job, uint8_t *out, void *work) {
     const pqrig_oneshot_kem *kem = job->entry.kem;
     return kem->generate(kem, out, out + kem->public_key_bytes, job->randomness, work);
@@ -95,6 +97,9 @@ pqrig_refusal pqrig_job_parse(pqrig_job *job, pqrig_cursor *request) {
     uint32_t operation = pqrig_get(request, 1);
     if (request->has_failed) {
         return PQRIG_REFUSED_MALFORMED;
+    }
+    if (index == PQRIG_CONTROL_ENTRY) {
+        return pqrig_control_parse(job, operation, request);
     }
     if (!pqrig_catalogue_entry(&job->entry, index) || operation >= PQRIG_OPERATIONS ||
         !(job->entry.operations >> operation & 1)) {

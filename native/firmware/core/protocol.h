@@ -6,6 +6,7 @@
 #define PQRIG_MAX_TEXT_BYTES 1024
 #define PQRIG_MAX_CALIBRATION 4096 /* permutations */
 #define PQRIG_ENTROPY_BYTES 32
+#define PQRIG_CONTROL_ENTRY 255
 
 typedef enum {
     PQRIG_FRAME_HELLO = 0x01,

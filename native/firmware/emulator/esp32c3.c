@@ -1,6 +1,6 @@
 /* Runs an ESP32-C3 RAM image under Unicorn, with its serial port on standard input and output.
  *
- *     pqrig-esp32c3 LIBUNICORN IMAGE.bin [usb]
+ *     pqrig-esp32c3 LIBUNICORN IMAGE.bin [usb | probe FILE]
  *
  * The chip's cycle counter counts instructions here. Nothing models time. */
 #define _DEFAULT_SOURCE
@@ -12,6 +12,7 @@
 
 #include "common/bytes.h"
 #include "firmware/emulator/peripherals.h"
+#include "firmware/emulator/probe.h"
 
 /* One RAM, seen at one address by instruction fetches and at another by loads and stores. */
 #define RAM_BYTES 0x60000
@@ -137,7 +138,7 @@ static void handle_exception(uc_engine *engine, uint32_t cause, void *context) {
 
 int main(int argc, char **argv) {
     if (argc < 3) {
-        errx(EXIT_FAILURE, "expected LIBUNICORN IMAGE.bin [usb]");
+        errx(EXIT_FAILURE, "expected LIBUNICORN IMAGE.bin [usb | probe FILE]");
     }
     open_unicorn(argv[1]);
     uint32_t entry = load_image(argv[2]);
@@ -154,6 +155,10 @@ int main(int argc, char **argv) {
     /* A first address above the last means every address. */
     check(uc.hook_add(engine, &hook, UC_HOOK_BLOCK, (void *)count_block, NULL, 1, 0));
     check(uc.hook_add(engine, &hook, UC_HOOK_INTR, (void *)handle_exception, NULL, 1, 0));
+    if (argc > 4 && strcmp(argv[3], "probe") == 0) {
+        probe_start(&uc, argv[4], ram, CODE_START);
+        check(uc.hook_add(engine, &hook, UC_HOOK_CODE, (void *)probe_step, NULL, 1, 0));
+    }
 
     int code = uc.emu_start(engine, entry, 0, 0, 0);
     uint32_t pc;

@@ -8,7 +8,7 @@
 
 enum { UC_ARCH_RISCV = 8, UC_MODE_RISCV32 = 4 };
 enum { UC_PROT_READ = 1, UC_PROT_WRITE = 2, UC_PROT_EXEC = 4 };
-enum { UC_HOOK_INTR = 1, UC_HOOK_BLOCK = 8 };
+enum { UC_HOOK_INTR = 1, UC_HOOK_CODE = 4, UC_HOOK_BLOCK = 8 };
 enum { UC_RISCV_REG_X0 = 1, UC_RISCV_REG_PC = 190 };
 
 typedef struct uc_engine uc_engine;

@@ -3,10 +3,11 @@
 import os
 import threading
 import warnings
+from collections.abc import Callable
 from functools import partial
 from typing import Self
 
-from pqrig.boards import jobs, measurement
+from pqrig.boards import controls, jobs, measurement
 from pqrig.boards.exchange import Reply
 from pqrig.boards.faults import Fault
 from pqrig.boards.frames import Kind
@@ -144,16 +145,30 @@ class Board:
             )
 
     def _measure(self, entry: Implementation, job: jobs.Job) -> Measurement:
+        run = partial(self._run, entry, job)
+        return self._label(run, entry.name, job.operation, entry.backend, entry.profile)
+
+    def _measure_control(self, job: jobs.Job) -> Measurement:
+        def run() -> Readings:
+            codes = bytes([controls.ENTRY, controls.ROUTINES.index(job.operation)])
+            body = b"".join([codes, *job.inputs])
+            return measurement.check(self._request(Kind.RUN, body, job.max_permutations("")), job)
+
+        return self._label(run, "control", job.operation, "", "")
+
+    def _label(
+        self, run: Callable[[], Readings], subject: str, operation: str, backend: str, profile: str
+    ) -> Measurement:
         labelled = partial(
             Measurement,
-            subject=entry.name,
-            operation=job.operation,
-            backend=entry.backend,
-            profile=entry.profile,
+            subject=subject,
+            operation=operation,
+            backend=backend,
+            profile=profile,
             info=self.info,
         )
         try:
-            readings = self._run(entry, job)
+            readings = run()
             metrics = measurement.metrics(readings, self.info)
         except Fault as fault:
             return labelled(status=fault.cause.value, detail=fault.detail)

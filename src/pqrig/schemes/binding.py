@@ -32,11 +32,12 @@ LoadedPublic = NewType("LoadedPublic", object)
 LoadedPrivate = NewType("LoadedPrivate", object)
 
 # The codes of native/common/status.h.
+_INCONSISTENT_KEY = 2
 WRONG_SIGNATURE = 5
 _NO_RANDOMNESS = 6
 _FAILURES: dict[int, tuple[type[Error], str]] = {
     1: (InvalidKey, "has a coefficient out of range"),
-    2: (InvalidKey, "is inconsistent: its parts do not belong together"),
+    _INCONSISTENT_KEY: (InvalidKey, "is inconsistent: its parts do not belong together"),
     3: (InvalidKey, "has the wrong header byte"),
     4: (InvalidSignature, "is malformed"),
     WRONG_SIGNATURE: (InvalidSignature, "does not match this key, message and context"),
@@ -243,6 +244,16 @@ class SignerKernels(_Kernels):
         ):
             raise failure(status, self.name, "private key")
         return loaded, _buffer(public_key)[:]
+
+    def load_mismatched(self, private_key: bytes) -> LoadedPrivate:
+        """An ML-DSA key whose parts need not belong together: it is expanded before that check."""
+        if len(private_key) != self.private_key_bytes or not self._piece_sizes[0]:
+            raise _misuse()
+        loaded, public_key = self._new_private(), _new(self._public_key_type)
+        status = _lib.pqrig_signer_load_private(self._descriptor, loaded, public_key, private_key)
+        if status not in (0, _INCONSISTENT_KEY):
+            raise failure(status, self.name, "private key")
+        return loaded
 
     def start_piecewise(self, key: LoadedPublic) -> "Piecewise | None":
         """None unless the scheme is ML-DSA."""

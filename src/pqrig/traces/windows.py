@@ -179,11 +179,7 @@ def _given(trace: Trace, times_s: Floats, cells: Cells) -> Windows:
 
 
 def _marked(trace: Trace, load: Load, marker: Channel, rule: WindowRule, cells: Cells) -> Windows:
-    if marker.is_logic:
-        found = [detect.logic_edges(marker.values[part]) for part in trace.segments]
-    else:
-        values, levels = _marker_levels(marker)
-        found = [detect.analog_edges(values[part], levels) for part in trace.segments]
+    found = marker_edges(trace, marker)
     if not any(edges.places.size for edges in found):
         raise TraceError(f"the marker {marker.name} never changes")
     is_low, warnings = _polarity(trace, load, marker.name, found)
@@ -197,6 +193,14 @@ def _marked(trace: Trace, load: Load, marker: Channel, rule: WindowRule, cells: 
         )
     found, ignored = _debounced(trace, found, rule)
     return _between(trace, found, cells, [*warnings, *ignored])
+
+
+def marker_edges(trace: Trace, marker: Channel) -> list[Edges]:
+    """Those of each segment, ringing included."""
+    if marker.is_logic:
+        return [detect.logic_edges(marker.values[part]) for part in trace.segments]
+    values, levels = _marker_levels(marker)
+    return [detect.analog_edges(values[part], levels) for part in trace.segments]
 
 
 def _marker_levels(marker: Channel) -> tuple[Floats, Levels]:

@@ -1,4 +1,4 @@
-"""Packs an ELF file as the image that a boot loader takes: Espressif's, or the FPGA system's."""
+"""Reads an ELF file, and packs it for a boot loader: Espressif's, or the FPGA system's."""
 
 import operator
 import struct
@@ -9,6 +9,7 @@ from typing import NamedTuple
 CHIP_IDS = {"esp32": 0, "esp32c3": 5}
 
 _PT_LOAD = 1
+_SHT_SYMTAB = _STT_FUNC = 2
 _MAGIC = 0xE9
 _NO_WRITE_PROTECT_PIN = 0xEE
 _ANY_REVISION = 0xFFFF
@@ -30,6 +31,19 @@ def read_elf(elf: bytes) -> tuple[int, list[Segment]]:
         for kind, offset, address, length in headers
         if kind == _PT_LOAD and length
     ]
+
+
+def read_functions(elf: bytes) -> list[tuple[int, str]]:
+    """The address and name of each function, in order."""
+    table, size, count = struct.unpack_from("<32xI10xHH", elf)
+    sections = [struct.unpack_from("<4xI8xIII", elf, table + n * size) for n in range(count)]
+    _, start, length, link = next(section for section in sections if section[0] == _SHT_SYMTAB)
+    _, names, _, _ = sections[link]
+    return sorted(
+        (address, elf[names + name : elf.index(0, names + name)].decode())
+        for name, address, info in struct.iter_unpack("<II4xB3x", elf[start : start + length])
+        if info % 16 == _STT_FUNC
+    )
 
 
 def pack(chip: str, entry: int, segments: Sequence[Segment]) -> bytes:

@@ -46,6 +46,13 @@ def start_piecewise(key: VerifyingKey) -> binding.Piecewise | None:
     return key._scheme._kernels.start_piecewise(key._load())
 
 
+def load_mismatched(scheme: SignatureScheme, data: bytes) -> SigningKey:
+    """For leakage tests: an ML-DSA key with another's secrets. Its signatures do not verify."""
+    if not isinstance(scheme, _Signer):
+        return scheme.load_private_key(data)
+    return _SigningKey(scheme, data, scheme._kernels.load_mismatched(data), b"", None)
+
+
 class _Kem(Kem):
     def __init__(self, kernels: binding.KemKernels, backend: str) -> None:
         sizes = KemSizes(

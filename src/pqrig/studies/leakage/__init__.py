@@ -1,0 +1,1 @@
+"""Fixed-against-random tests of time and power. docs/leakage.md gives the method."""
