@@ -18,6 +18,8 @@ from support.needs import ROOT
 import pqrig
 from pqrig import nbiot
 from pqrig.cli import main
+from pqrig.nbiot.folders import FolderFlash
+from pqrig.protocols.nbiot.memory import Memory
 
 
 def run(words, *more):
@@ -126,28 +128,25 @@ def test_a_mistake_gets_one_line_and_changes_nothing(words, complaint, site):
 @pytest.mark.parametrize("kills", [2, pytest.param(12, marks=pytest.mark.slow)])
 def test_the_server_survives_kill_9_with_its_state_whole(kills):
     nbiot.enrol("lab", "sleeper")
-    chance, lowest = random.Random(1), 0
+    chance = random.Random(1)
     for number in range(kills):
         with serving("lab") as (server, address):
             with nbiot.device(address, "sleeper") as sleeper:
                 assert sleeper.handshake.flow == ("resumed" if number else "full")
-            with nbiot.device(address, "meter") as meter:
-                meter.reconnect("cached")
-                lowest += 1
+            answered = Memory(FolderFlash(Path("meter"))).state.ceiling  # its next counter
+            with nbiot.device(address, "meter", handshake="cached") as meter:
                 threading.Timer(chance.uniform(0, 0.1), server.kill).start()
                 with suppress(pqrig.ProtocolError):
                     threading.Thread(target=lambda s=server: (s.wait(), meter.close())).start()
                     for _ in range(10_000):
                         meter.reconnect("cached")
-                        lowest += 1
+                        answered += 1
             assert server.wait() == -9
         assert Path("lab/server.sqlite-wal").stat().st_size
         shutil.copytree("lab", f"copy-{number}")  # so that the next server does its own recovery
         with closing(sqlite3.connect(f"copy-{number}/server.sqlite")) as database:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        counter = nbiot.devices(f"copy-{number}")[0].counter
-        assert counter >= lowest
-        lowest = counter
+        assert nbiot.devices(f"copy-{number}")[0].counter in (answered, answered + 1)
 
 
 @pytest.mark.slow

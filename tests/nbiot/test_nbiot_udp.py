@@ -108,6 +108,19 @@ def test_a_running_server_follows_its_certificates_and_lists(monkeypatch, caplog
     assert "Keeping the keys that were read before" in caplog.text
 
 
+def test_a_server_sends_nothing_to_a_silent_device_that_a_new_list_revokes(monkeypatch):
+    monkeypatch.setattr(serving, "_RELOAD_NS", 0)
+    issuer, options = pqrig.Authority("lab/authority/issuer-ed25519.key"), {"suite": "ecc"}
+    with (
+        nbiot.server("lab", authentication="certificate", **options) as server,
+        nbiot.device(server.address, "meter", authentication="certificate", **options) as meter,
+    ):
+        issuer.revoke("meter/ed25519.cert")
+        shutil.copy(issuer.revocation_path, "lab/trust")
+        with pytest.raises(pqrig.ProtocolError, match="revoked"):
+            server.send(b"secret", meter.handshake.session_id)
+
+
 def test_a_device_refuses_a_revoked_a_foreign_or_an_unwanted_server():
     issuer = pqrig.Authority("lab/authority/issuer-ml-dsa-44.key")
     with nbiot.server(nbiot.init("other"), authentication="none") as server:
@@ -127,6 +140,15 @@ def test_an_anonymous_device_needs_only_the_roots():
         for flow in "full", "resumed":
             with nbiot.device(server.address, "guest", authentication="none", clock=False) as guest:
                 assert guest.handshake.flow == flow
+
+
+@pytest.mark.parametrize("slots", [["state-a"], ["state-a", "state-b"]])
+def test_a_cut_at_its_first_writes_does_not_strand_an_anonymous_device(slots):
+    shutil.copytree("lab/trust", "guest/trust")
+    for slot in slots:
+        Path("guest", slot).touch()
+    with nbiot.server("lab", authentication="none") as server:
+        nbiot.device(server.address, "guest", authentication="none").close()
 
 
 def test_a_silent_or_absent_server_is_named():

@@ -311,6 +311,26 @@ def test_the_server_ends_a_line_of_tickets_a_week_after_its_signatures():
     assert flows == [Flow.FULL, Flow.RESUMED, Flow.RESUMED, Flow.CACHED]
 
 
+@pytest.mark.parametrize("authentication", ["psk", "certificate"])
+@pytest.mark.parametrize("meanwhile", ["the device connects", "the ticket ends"])
+def test_a_stolen_ticket_cannot_be_kept_alive_in_an_unfinished_handshake(meanwhile, authentication):
+    cell, thief = Cell("ecc", authentication), Cell("ecc", authentication, seed=2)
+    cell.shake()
+    cell.wait(7 * DAY_S - 600)
+    thief.flash.slots, thief.server, thief.now_ns = dict(cell.flash.slots), cell.server, cell.now_ns
+    thief.boot_device()
+    thief.device.connect(thief.now_ns)
+    [reply] = cell.to_server([thief.device.poll(thief.now_ns)[-1].data]).downlink
+    thief.deliver(reply, is_uplink=False)
+    [finish] = thief.device.poll(thief.now_ns)
+    if meanwhile == "the ticket ends":
+        cell.wait(700)
+    else:
+        assert cell.shake().outcome is Flow.CACHED
+    assert cell.to_server([finish.data]).refused == [Reason.STALE]
+    assert cell.shake().outcome is (Flow.CACHED if "ends" in meanwhile else Flow.RESUMED)
+
+
 @pytest.mark.parametrize("weaker", [("hybrid", "none"), ("ecc", "psk")])
 def test_a_ticket_counts_only_for_its_own_suite_and_authentication(weaker):
     cell, earlier = Cell("hybrid", "psk"), Cell(*weaker)

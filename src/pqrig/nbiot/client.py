@@ -23,7 +23,7 @@ from pqrig.protocols.endpoint import SECOND_NS, Event, Failed, Peer, ProtocolErr
 from pqrig.protocols.nbiot import device as protocol
 from pqrig.protocols.nbiot.events import Connected, Data, Flow, Forgotten, Started
 from pqrig.protocols.nbiot.hello import HANDLE_BYTES, PSK_BYTES
-from pqrig.protocols.nbiot.memory import provision
+from pqrig.protocols.nbiot.memory import is_provisioned, provision
 from pqrig.protocols.nbiot.settings import (
     DEFAULT_DATAGRAM_BYTES,
     Authentication,
@@ -256,6 +256,6 @@ def _claim(folder: Path, authentication: Authentication, held: ExitStack) -> fol
         except Timeout:
             raise StorageError(f"another device is using {folder}") from None
     flash = folders.FolderFlash(folder)
-    if authentication is Authentication.NONE and not folders.has_device_state(folder):
+    if authentication is Authentication.NONE and not is_provisioned(flash):
         provision(flash, bytes(HANDLE_BYTES), bytes(PSK_BYTES), time.time_ns())
     return flash

@@ -24,7 +24,7 @@ _MAX_SLOT_BYTES = 64 * 1024
 
 def server_folder(given: PathLike) -> Path:
     folder = _existing(given, "pqrig nbiot init")
-    if has_device_state(folder):
+    if any((folder / slot).exists() for slot in STATE_SLOTS):
         raise StorageError(f"{folder} is a device's folder, and a server's is needed")
     if not listing(folder, KEY) and not (folder / DATABASE).exists():
         raise StorageError(f"{folder} holds no server's keys: `pqrig nbiot init` makes them")
@@ -42,10 +42,6 @@ def _existing(given: PathLike, maker: str) -> Path:
     if not (folder := as_path(given)).is_dir():
         raise StorageError(f"there is no folder {folder}: `{maker}` makes one")
     return folder.absolute()
-
-
-def has_device_state(folder: Path) -> bool:
-    return any((folder / slot).exists() for slot in STATE_SLOTS)
 
 
 def listing(folder: Path, *suffixes: str) -> list[Path]:

@@ -39,13 +39,20 @@ class _FolderServer(protocol.Server):
         self.check_credentials(time.time_ns())
 
     def receive(self, data: BytesLike, peer: Peer, now_ns: int) -> None:
+        self._follow(now_ns)
+        super().receive(data, peer, now_ns)
+
+    def send(self, data: BytesLike, session_id: bytes, now_ns: int) -> None:
+        self._follow(now_ns)
+        super().send(data, session_id, now_ns)
+
+    def _follow(self, now_ns: int) -> None:
         if now_ns >= self._look_ns:
             self._look_ns = now_ns + _RELOAD_NS
             try:
                 self._reload()
             except Error as error:
                 log.warning("Keeping the keys that were read before: %s", error)
-        super().receive(data, peer, now_ns)
 
     def _reload(self) -> None:
         if (stamps := folders.key_stamps(self._folder)) != self._stamps:

@@ -81,6 +81,10 @@ def provision(flash: Flash, handle: bytes, psk: bytes, now_ns: int) -> None:
         flash.write(slot, _wrap(state.to_bytes()))
 
 
+def is_provisioned(flash: Flash) -> bool:
+    return any(_unwrap(flash.read(slot)) for slot in STATE_SLOTS)
+
+
 class Memory:
     """Making one is a boot. Each change goes to both slots, the worse one first, before it counts.
 

@@ -107,6 +107,9 @@ class Server:
         }
         self._sessions: Expiring[bytes, _Open] = Expiring(MAX_SESSIONS)
         self._session_ids: Expiring[bytes, bytes] = Expiring(MAX_SESSIONS)  # by handle
+        # By handle, the ticket that a device has spent. It counts until it ends or any handshake of
+        # that device does, so that a thief cannot keep it alive by leaving one unfinished.
+        self._spent_tickets: Expiring[bytes, bytes] = Expiring(MAX_SESSIONS)
         self._sweep_ns: int | None = None
         self._output: list[Transmit | Event] = []
 
@@ -143,7 +146,7 @@ class Server:
     def poll(self, now_ns: int) -> list[Transmit | Event]:
         if self._sweep_ns is not None and now_ns >= self._sweep_ns:
             tables: list[Expiring[Any, Any]] = [self._sessions, self._session_ids]
-            tables += self._tables.values()
+            tables += self._spent_tickets, *self._tables.values()
             for table in tables:
                 table.sweep(now_ns)
             self._sweep_ns = now_ns + _SWEEP_NS if any(map(len, tables)) else None
@@ -177,11 +180,14 @@ class Server:
             return
         try:
             self.check_credentials(now_ns)
-            handshake.admitted = self._admission.admit(hello, now_ns)
+            handshake.admitted = admitted = self._admission.admit(hello, now_ns)
         except _FAULTS as error:
             self._refuse(handshake, error)
             raise
-        if handshake.admitted.psk or not self._settings.validates_addresses:
+        if admitted.handle and admitted.hello.ticket_id:
+            until_ns = (admitted.ticket_until_s + 1) * SECOND_NS
+            self._spent_tickets.put(admitted.handle, admitted.hello.ticket_id, until_ns)
+        if admitted.psk or not self._settings.validates_addresses:
             self._reply(handshake, now_ns)
         else:
             handshake.state, handshake.token = State.WAIT_ECHO, self._randomness.take(TOKEN_BYTES)
@@ -245,12 +251,16 @@ class Server:
         proven, ack, session = handshake.answer.conclude(finish, self._verifier, now_ns)
         if self._sessions.get(session.id, now_ns):
             raise ProtocolError(Reason.CLOSED, "a new session has the id of an open one")
+        handle, ticket_id = admitted.handle, admitted.hello.ticket_id
+        if handle and ticket_id and self._spent_tickets.get(handle, now_ns) != ticket_id:
+            raise ProtocolError(Reason.STALE, "a ticket ended or was replaced during its handshake")
         name = self._admission.confirm(admitted, proven, session.resumption_secret, now_ns)
         until_ns = now_ns + SESSION_S * SECOND_NS
-        if admitted.handle:
-            self._sessions.discard(self._session_ids.get(admitted.handle, now_ns) or b"")
-            self._session_ids.put(admitted.handle, session.id, until_ns)
-        self._sessions.put(session.id, _Open(session, admitted.handle, peer), until_ns)
+        if handle:
+            self._spent_tickets.discard(handle)
+            self._sessions.discard(self._session_ids.get(handle, now_ns) or b"")
+            self._session_ids.put(handle, session.id, until_ns)
+        self._sessions.put(session.id, _Open(session, handle, peer), until_ns)
         head = Head(Kind.ACK, handshake.connection)
         [datagram] = Outgoing(head, ack, self._settings.datagram_bytes, peer).start()
         self._output += datagram, Connected(session.id, handshake.answer.flow, name, peer)
