@@ -365,6 +365,23 @@ def test_full_tables_drop_their_oldest_and_its_device_recovers(monkeypatch):
     assert log.outcome is Flow.CACHED
 
 
+def test_a_device_has_one_session_however_many_others_have_come_and_gone(monkeypatch):
+    monkeypatch.setattr(server, "MAX_SESSIONS", 2)
+    cell, other = Cell("ecc", "psk"), Cell("ecc", "psk", seed=2)
+    other.server = cell.server
+    [first] = cell.shake().opened
+    for name in "ab":
+        enrolment = cell.database.enrol(name)
+        provision(other.flash, enrolment.handle, enrolment.psk, START_NS)
+        other.boot_device()
+        assert other.shake().opened
+        other.device.close()
+        other.run()
+    assert cell.shake().opened
+    with pytest.raises(pqrig.ProtocolError, match="no session"):
+        cell.server.send(b"", first.session_id, cell.now_ns)
+
+
 def test_an_oversized_hello_is_dropped_unanswered():
     heads = [bytes([Kind.HELLO, 1, 2, 3, total, 0, total, 0x80]) for total in (1, 255)]
     log = Cell().to_server([heads[0] + bytes(1025), heads[1] + b"x"])

@@ -304,7 +304,7 @@ class Server:
         if session.newest > newest:
             held.peer = peer
         if record[0] == Kind.CLOSE:
-            self._sessions.discard(session.id)
+            self._end(held)
             self._output.append(Closed(peer))
         else:
             self._output.append(Data(data, session.id, name, peer))
@@ -314,8 +314,13 @@ class Server:
         try:
             return self._admission.name_of(held.handle, now_ns)
         except ProtocolError:
-            self._sessions.discard(held.session.id)
+            self._end(held)
             raise
+
+    def _end(self, held: _Open) -> None:
+        """An id left behind would crowd out a live one, whose session could not be replaced."""
+        self._sessions.discard(held.session.id)
+        self._session_ids.discard(held.handle or b"")
 
 
 _FAULTS = (ProtocolError, InvalidInput, StorageError)
