@@ -170,6 +170,7 @@ def test_frames_in_udp(version, host, frames, capture, tmp_path):
     ],
     ids=["raw", "raw-1609.2", "windows", "titled", "colons", "c-array", "spreadsheet"],
 )
+@pytest.mark.filterwarnings("ignore:.*skipped line 1,")
 def test_raw_and_hex_files_as_people_save_them(write, frames, capture, rows_of):
     assert same_messages(rows_of(write(frames)), capture)
 
@@ -182,6 +183,14 @@ def test_a_bad_line_is_a_row_and_costs_no_other(frames, rows_of):
     causes = ["odd", "cut short", "not hex", "more than", "ok"]
     for status, cause in zip(rows["status"], causes, strict=True):
         assert cause in status
+
+
+def test_a_line_of_words_is_named_wherever_it_stands(frames, rows_of):
+    good = frames[1].hex()
+    with pytest.warns(pqrig.Caution, match="skipped line 1, with no message"):
+        assert rows_of(f"read error\n# a note\n\n{good}")["number"].tolist() == [4]
+    with pytest.warns(pqrig.Caution, match="skipped lines 2, 4, 6, 8, 10 and 2 more,"):
+        assert len(rows_of(f"{good}\nread error\n" * 7)) == 7
 
 
 def test_a_file_that_breaks_off_keeps_what_came_before(frames, capture, rows_of):

@@ -11,6 +11,7 @@ from pqrig.v2v.captures import hex_lines, layers, links, packets
 from pqrig.wire import Malformed
 
 MAX_FILE_BYTES = 512 * 1024**2
+_LISTED = 5  # line numbers in a warning
 
 
 class Entry(NamedTuple):
@@ -100,7 +101,7 @@ def _from_text(text: str, path: Path) -> Iterator[Entry]:
     found, skipped = False, []
     for number, words in hex_lines.lines(text):
         if hex_lines.is_prose(words):
-            skipped += [number] * found  # titles and headings are no surprise
+            skipped.append(number)  # the first too: a title, or what was left of a message?
             continue
         found = True
         try:
@@ -110,4 +111,7 @@ def _from_text(text: str, path: Path) -> Iterator[Entry]:
     if not found:
         raise Malformed("it is not pcap, pcapng or raw messages, and no line is a message in hex")
     if skipped:
-        _caution(f"{path}: skipped {len(skipped)} line(s) with no message, from line {skipped[0]}")
+        numbers = ", ".join(map(str, skipped[:_LISTED]))
+        if len(skipped) > _LISTED:
+            numbers += f" and {len(skipped) - _LISTED} more"
+        _caution(f"{path}: skipped line{'s' * (len(skipped) > 1)} {numbers}, with no message")
