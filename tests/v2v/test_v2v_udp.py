@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -96,6 +97,19 @@ def test_pseudonyms_take_turns_and_each_has_a_new_socket():
             assert heard[-1].signer == vehicle.signer
     assert [each.name for each in heard] == ["van", "car", "van", "car"]
     assert len({each.address for each in heard}) > 1
+
+
+def test_a_listener_follows_the_date_forwards_but_never_back(monkeypatch):
+    date_ns = time.time_ns()
+    with v2v.listen(trust="ca.cert") as ear, v2v.broadcast(ear.address, key="car.key") as vehicle:
+        for hours, payload in ((1, b"after a sleep"), (0, b"set back"), (2, b"later")):
+            monkeypatch.setattr(time, "time_ns", lambda h=hours: date_ns + h * 3600 * 10**9)
+            vehicle.send_payload(payload)
+            if hours:
+                message = ear.receive(PATIENCE_S)
+                assert (message.payload, round(message.age_s)) == (payload, 0)
+            else:
+                assert ear.receive(0.05) is None
 
 
 def test_a_revoked_vehicle_is_not_heard(caplog):
