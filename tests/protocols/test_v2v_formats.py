@@ -189,6 +189,13 @@ def test_no_changed_bit_makes_another_valid_certificate(signer):
             assert changed.hash == signer.certificate.hash  # r in another form
 
 
+@pytest.mark.parametrize("form", [b"\x82\x08", b"\x82\x81\x08", b"\x85\x08", b"\xbf\x41\x08"])
+def test_no_other_spelling_of_its_issuer_makes_another_valid_certificate(form, signer):
+    encoded = signer.certificate.encoded
+    twin = Certificate.read(encoded[:3] + form + encoded[4:])
+    assert not twin.is_issued_by(signer.root_key.public_key, signer.root)
+
+
 def test_a_certificate_is_hashed_in_its_canonical_form(signer, schema):
     schema.Certificate.from_coer(signer.certificate.encoded)
     value, point = schema.Certificate.get_val(), signer.certificate.public_key

@@ -16,6 +16,9 @@ ID_BYTES = 8
 EXPLICIT = b"\x80\x03\x00"
 IMPLICIT = b"\x00\x03\x01"
 
+# The issuer's two forms that name SHA-256. No signature covers them, so no other spelling may pass.
+_BY_DIGEST = b"\x80"
+_BY_SELF = b"\x81\x00"
 _MAX_HOURS = 0xFFFF
 _UNITS_S = {
     "microseconds": 1e-6,
@@ -32,7 +35,8 @@ _UNITS_S = {
 class Certificate:
     """`issuer` is None in a self-signed one. Times are Unix seconds.
 
-    `public_key` is None unless the certificate is explicit and its key is on P-256.
+    `public_key` is None unless the certificate is explicit and its key is on P-256, and
+    `proof` unless it is signed with ECDSA on P-256 and SHA-256.
     """
 
     encoded: bytes
@@ -75,6 +79,7 @@ class Certificate:
         signature = dot2_signatures.encode(r_and_s) if r_and_s else reader.since(signature_at)
         if (canonical := _with_compressed_points(fields)) != fields:
             body = asn1.encode("ToBeSignedCertificate", canonical)
+        is_sha256 = head.startswith((EXPLICIT + _BY_DIGEST, EXPLICIT + _BY_SELF))
         start_s = unix_ns(fields["validityPeriod"]["start"] * 10**6) // 10**9
         unit, count = fields["validityPeriod"]["duration"]
         return cls(
@@ -84,7 +89,7 @@ class Certificate:
             public_key=_public_key(*fields["verifyKeyIndicator"]),
             start_s=start_s,
             end_s=start_s + int(count * _UNITS_S[unit]),
-            proof=Proof(sha256(body).digest(), r_and_s) if r_and_s else None,
+            proof=Proof(sha256(body).digest(), r_and_s) if r_and_s and is_sha256 else None,
         )
 
 
