@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -109,3 +110,17 @@ def test_a_message_with_a_false_head_is_a_row(rows_of):
     (fragment,) = splits.repeating(splits.Split.NAIVE, 3, b"\xff" * 30, [bytes(9)])
     (status,) = rows_of([dot2.unsecured_frame(fragment)])["status"]
     assert status == "malformed: a message's head does not fit the message"
+
+
+def test_a_capture_and_a_certificate_of_version_1_still_verify():
+    """The capture's certificate and its coded message can be joined only through parity."""
+    needs.extra("pycrate_asn1dir", name="v2x")
+    samples = Path(__file__).with_name("samples")
+    rows = decode(samples / "version1.pcap")
+    assert rows[["scheme", "split", "latitude", "status"]].fillna("").to_numpy().tolist() == [
+        ["ML-DSA-44", "naive", 37.5, "ok"],
+        ["ML-DSA-44", "structured", 38.5, "ok"],
+        ["ECDSA-P256+ML-DSA-44", "coded", 39.5, "ok"],
+        ["ECDSA-P256", "", 40.5, "ok"],
+    ]
+    assert decode(samples / "version1.oer")["verified"].tolist() == [True]
