@@ -117,6 +117,11 @@ def test_a_conflicting_fragment_for_each_place_does_not_stop_the_message(split, 
         assert payloads(road.hear(frames[i] for i in order)) == [PAYLOAD]
 
 
+def test_frames_of_a_newer_version_are_refused():
+    shards = fragments.split(0x23, 3, bytes(3000), 1900)
+    assert reasons(Road().hear(map(dot2.unsecured_frame, shards))) == [Reason.VERSION] * 2
+
+
 def test_fragments_wait_for_100_ms():
     road = Road(split="naive")
     for wait_ms, expected in ((100, [PAYLOAD]), (101, [])):
@@ -143,6 +148,19 @@ def test_messages_that_queue_up_are_verified_together(signature, monkeypatch):
     assert payloads(events) == [text for text in texts if text[0] % 4 != 1]
     assert set(reasons(events)) == {Reason.BAD_SIGNATURE}
     assert len(batches) == 1
+
+
+@pytest.mark.parametrize("signature", ["ML-DSA-44", "Falcon-512"])
+@pytest.mark.parametrize("kind", [0x11, 0x12, 0x13])
+def test_signatures_of_any_length_in_a_batch_are_only_wrong(signature, kind):
+    road, lengths = Road(signature), (0, 1, 41, 666, 667, 2419, 2420, 2421, 15_000)
+    for length in lengths:
+        data = message.head(road.sender.id, dot2.time64(road.now_ns), 0, 1, b"") + b"9" * (
+            1 + length
+        )
+        (fragment,) = fragments.frame_shards(kind, 3, data, [data], 1)
+        road.receiver.receive(dot2.unsecured_frame(fragment), "car", road.now_ns)
+    assert reasons(road.receiver.poll(road.now_ns)) == [Reason.BAD_SIGNATURE] * len(lengths)
 
 
 class TestCertificates:
@@ -249,6 +267,17 @@ class TestCertificates:
             road.hear(road.frames())
         held = [road.receiver.holds(each) for each in (road.pseudonym, *others)]
         assert held == [True, False, False, True, True]
+
+    @pytest.mark.parametrize("signature", ["ML-DSA-44", "ECDSA-P256"])
+    def test_replayed_certificates_do_not_push_out_a_key_in_use(self, signature, monkeypatch):
+        monkeypatch.setattr(keyring, "KEYS", 4)
+        road = Road(signature)
+        others = [road.fleet.issue() for _ in range(6)]
+        for each in others:
+            frames, certificate = road.send(sender=Sender(each, road.framing))
+            assert payloads(road.hear(certificate or [flipped(frames[0], -1)])) == []
+        held = [road.receiver.holds(each) for each in (road.pseudonym, *others)]
+        assert held == [True, False, False, False, True, True, True]
 
     @EVERY_MODE
     def test_a_new_pseudonym_shares_nothing_with_the_old_and_is_trusted_at_once(self, options):

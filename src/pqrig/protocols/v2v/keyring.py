@@ -1,8 +1,9 @@
-"""The certificates that a receiver has learnt over the air. The least recently used make room."""
+"""The certificates that a receiver has learnt over the air."""
 
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from pqrig.errors import InvalidInput
 from pqrig.protocols.certificates import Certificate, Role, SchemeLookup
@@ -18,6 +19,35 @@ from pqrig.schemes.signatures import VerifyingKey
 
 KEYS = 256
 
+_EntryT = TypeVar("_EntryT")
+
+
+class _Cache(Generic[_EntryT]):
+    """Entries by signer. Anyone can replay certificates, so those that have verified no message
+    can push others out of only half of the places. The least recently used make room.
+    """
+
+    def __init__(self) -> None:
+        self._entries: dict[bytes, _EntryT] = {}
+        self._unused: OrderedDict[bytes, None] = OrderedDict()
+        self._used: OrderedDict[bytes, None] = OrderedDict()
+        self.get = self._entries.get
+
+    def add(self, signer: bytes, entry: _EntryT) -> None:
+        if signer in self._entries:
+            return
+        self._entries[signer], self._unused[signer] = entry, None
+        if len(self._entries) > KEYS:
+            pool = self._unused if len(self._unused) > KEYS // 2 else self._used
+            del self._entries[pool.popitem(last=False)[0]]
+
+    def touch(self, signer: bytes) -> None:
+        """Only a verified message counts as a use."""
+        if signer in self._used:
+            self._used.move_to_end(signer)
+        elif signer in self._unused:
+            self._used[signer] = self._unused.pop(signer)
+
 
 @dataclass(slots=True)
 class Known:
@@ -32,8 +62,8 @@ class Known:
 class PostQuantumKeys:
     def __init__(self, trust: Trust) -> None:
         self._trust = trust
-        self._known: OrderedDict[bytes, Known] = OrderedDict()
-        self.get = self._known.get
+        self._known: _Cache[Known] = _Cache()
+        self.get, self.touch = self._known.get, self._known.touch
 
     def learn(self, data: bytes, now_ns: int) -> None:
         certificate = Certificate.from_bytes(data)
@@ -42,17 +72,10 @@ class PostQuantumKeys:
             raise ProtocolError(Reason.SUITE, complaint)
         identity = self._trust.accept_chain((certificate,), Role.VEHICLE, now_ns)
         layout = piecewise.layout(certificate.algorithm)
-        self._known[certificate.id] = Known(identity, certificate.algorithm, layout)
-        if len(self._known) > KEYS:
-            self._known.popitem(last=False)
+        self._known.add(certificate.id, Known(identity, certificate.algorithm, layout))
 
     def check_current(self, known: Known, now_ns: int) -> None:
         self._trust.check_current(known.identity, now_ns)
-
-    def touch(self, signer: bytes) -> None:
-        """Only a verified message counts as a use."""
-        if signer in self._known:
-            self._known.move_to_end(signer)
 
 
 _Entry = tuple[dot2_certificates.Certificate, VerifyingKey]
@@ -65,7 +88,7 @@ class ClassicalKeys:
         self, authorities: Iterable[dot2_certificates.Certificate], schemes: SchemeLookup
     ) -> None:
         self._scheme = schemes(ECDSA)
-        self._known: OrderedDict[bytes, _Entry] = OrderedDict()
+        self._known: _Cache[_Entry] = _Cache()
         self._authorities: dict[bytes | None, _Entry] = {}
         for each in authorities:
             if each.public_key is None or each.issuer is not None:
@@ -76,7 +99,7 @@ class ClassicalKeys:
             self._authorities[each.id] = each, self._scheme.load_public_key(each.public_key)
 
     def __contains__(self, signer: bytes) -> bool:
-        return signer in self._known
+        return self._known.get(signer) is not None
 
     def learn(self, certificate: dot2_certificates.Certificate, now_ns: int) -> None:
         issuer = self._authorities.get(certificate.issuer)
@@ -87,17 +110,17 @@ class ClassicalKeys:
             raise ProtocolError(Reason.UNTRUSTED, complaint)
         self._check_dates(certificate, now_ns)
         key = self._scheme.load_public_key(certificate.public_key)
-        self._known[certificate.id] = certificate, key
-        if len(self._known) > KEYS:
-            self._known.popitem(last=False)
+        self._known.add(certificate.id, (certificate, key))
 
     def verify(self, signed: Signed, now_ns: int) -> None:
         """Its signer must be known."""
-        certificate, key = self._known[signed.signer]
+        entry = self._known.get(signed.signer)
+        assert entry
+        certificate, key = entry
         self._check_dates(certificate, now_ns)
         if not signed.is_signed_by(key, certificate.hash):
             raise ProtocolError(Reason.BAD_SIGNATURE, "a message's ECDSA signature is wrong")
-        self._known.move_to_end(signed.signer)
+        self._known.touch(signed.signer)
 
     def _check_dates(self, certificate: dot2_certificates.Certificate, now_ns: int) -> None:
         for each in (certificate, self._authorities[certificate.issuer][0]):
