@@ -136,7 +136,7 @@ def flood_memory():
     for frame in frames + certificate:
         receiver.receive(frame, "honest", START_NS)
     assert [event.payload for event in receiver.poll(START_NS)] == [b"still there"]
-    what = f"a million junk fragments take {grown_mib:.1f} MiB; over the cap"
+    what = f"a million junk fragments take {grown_mib:.1f} MiB; their share of the cap"
     return [verdict(what, grown_mib / CAP_MIB, at_most=1)]
 
 
