@@ -37,7 +37,7 @@ class Trust:
         self._pinned: dict[bytes, PublicIdentity] = {}
         self._pinned_by_key: dict[tuple[str, bytes], bytes] = {}  # it spares a hash of the key
         self._anchors: dict[bytes, tuple[Certificate, VerifyingKey]] = {}  # by issuer id
-        self._revoked: dict[bytes, frozenset[int]] = {}  # by issuer id
+        self._revoked: dict[bytes, set[int]] = {}  # by issuer id
         for item in items:
             self.add(item)
 
@@ -48,7 +48,7 @@ class Trust:
             self._pinned_by_key[item.key.scheme.name, item.key.to_bytes()] = item.digest
         elif isinstance(item, RevocationList):
             issuer = digest_of(item.issuer)[:ID_BYTES]
-            self._revoked[issuer] = self._revoked.get(issuer, frozenset()) | item.serials
+            self._revoked.setdefault(issuer, set()).update(item.serials)
         elif isinstance(item, Certificate):
             self._add_anchor(item)
         else:

@@ -77,15 +77,19 @@ def parse(data: bytes, types: Mapping[str, type]) -> pd.DataFrame:
     """Raises ValueError or TypeError unless the data has exactly these columns and types."""
     if not data.removeprefix(codecs.BOM_UTF8).startswith(to_bytes(header(types)[:-1])):
         raise ValueError(f"its columns should be {', '.join(types)}")
+    most_rows = len(data) // max(len(types), 1)  # pandas would fill short rows up, at any cost
     frame = pd.read_csv(
         io.BytesIO(data),
         header=0,
+        nrows=most_rows + 1,
         names=list(types),
         dtype={name: float if kind is float else object for name, kind in types.items()},
         keep_default_na=False,
         na_values={name: [""] for name, kind in types.items() if kind is float},
         **_EXACT_FLOATS,
     )
+    if len(frame) > most_rows:
+        raise ValueError(f"its rows lack most of their {len(types)} cells")
     if not isinstance(frame.index, pd.RangeIndex):
         raise ValueError(f"its rows have more than {len(types)} cells")
     columns = {name: _decoded(frame[name], kind) for name, kind in types.items()}

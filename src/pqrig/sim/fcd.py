@@ -187,11 +187,19 @@ def _xml_rows(text: TextIO) -> Iterator[_Row]:
         piece = text.read(_PIECE)
 
 
-def _lines(text: TextIO) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: text.readline(_PIECE), ""), 1):
-        if len(line) == _PIECE:
-            raise _Flaw(number, f"a line may have at most {_PIECE:,} characters")
-        yield line
+class _Lines:
+    """A quoted cell can hold line ends, so a row's length counts until its reader resets it."""
+
+    def __init__(self, text: TextIO) -> None:
+        self._text = text
+        self.row_characters = 0
+
+    def __iter__(self) -> Iterator[str]:
+        for number, line in enumerate(iter(lambda: self._text.readline(_PIECE + 1), ""), 1):
+            self.row_characters += len(line)
+            if self.row_characters - line.endswith("\n") > _PIECE:
+                raise _Flaw(number, f"a line may have at most {_PIECE:,} characters")
+            yield line
 
 
 def _header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
@@ -210,8 +218,9 @@ def _header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
 
 
 def _csv_rows(text: TextIO) -> Iterator[_Row]:
-    lines = _lines(text)
+    lines = iter(counted := _Lines(text))
     above, separator, names = _header(lines)
+    counted.row_characters = 0
     wanted = [names.index(name) for name in _COLUMNS]
     # Persons share the vehicles' columns, but are on an edge where vehicles are in a lane.
     lane, edge = (names.index(name) if name in names else None for name in ("lane", "edge"))
@@ -219,6 +228,7 @@ def _csv_rows(text: TextIO) -> Iterator[_Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
     has_vehicles = has_persons = False
     for cells in reader:
+        counted.row_characters = 0
         if not "".join(cells).strip():
             continue
         line = above + reader.line_num

@@ -23,12 +23,13 @@ from pqrig.studies import energy_labels
 from pqrig.studies.energy_match import match_windows
 from pqrig.studies.energy_run import EnergyRun
 from pqrig.studies.stopping import whole_number
+from pqrig.traces import limits
 from pqrig.traces.integration import Integral, integrate
 from pqrig.traces.quantities import Quantity, parse_positive
 from pqrig.traces.reading import read_trace
 from pqrig.traces.times import read_times
 from pqrig.traces.trace import Trace
-from pqrig.traces.windows import MAX_WINDOWS, WindowRule
+from pqrig.traces.windows import WindowRule
 from pqrig.traces.wiring import Wiring
 
 Source = Trace | StrPath
@@ -99,7 +100,7 @@ def energy(
     if directory is not None and files.holds_run(directory) and not resume:
         raise StorageError(f"{directory} already holds a run: choose another directory")
     seed = None if seed is None else checked_seed(seed)
-    skip = whole_number(skip, "skip", least=0, most=MAX_WINDOWS)
+    skip = whole_number(skip, "skip", least=0, most=limits.WINDOWS)
     names = None if labels is None else energy_labels.parse_labels(labels)
     if match is not None and (names or subject):
         raise InvalidInput("a matched run names the windows itself: give no labels or subject")

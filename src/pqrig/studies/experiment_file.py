@@ -27,6 +27,9 @@ FORMAT = 1
 FILE_NAME = "experiment.toml"
 MAX_BYTES = 1 << 20
 MAX_STEPS = 200  # and as many tables
+_MAX_KEY_PARTS = 32  # tomllib's time and memory grow with the square of their number
+_KEY_PART = r"""[A-Za-z0-9_-]++|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\""""
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{_MAX_KEY_PARTS}}}")
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # a step's is also a directory's
 # A file may come from anyone. It must not choose an instrument, or the voltage put on a device.
 # Nor may it choose a server to reach, or which of the user's files go there, or a file to write.
@@ -155,7 +158,9 @@ def _parse(path: Path) -> dict[str, Any]:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InvalidInput(f"an experiment file has at most {MAX_BYTES:,} bytes")
-        return tomllib.loads(data.decode("utf-8-sig"))
+        if _DEEP_KEY.search(text := data.decode("utf-8-sig")):
+            raise InvalidInput(f"a dotted key has at most {_MAX_KEY_PARTS} parts")
+        return tomllib.loads(text)
     except InvalidInput:
         raise
     except OSError as error:

@@ -1,5 +1,6 @@
 """Zip files, unpacked within the limits."""
 
+import io
 import json
 import zipfile
 from pathlib import Path
@@ -10,6 +11,14 @@ from numpy.typing import DTypeLike, NDArray
 
 from pqrig.errors import TraceError
 from pqrig.traces import limits
+
+
+class ArchiveFile(io.BufferedReader):
+    """zipfile parses the whole list of members before they can be counted: its one long read."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        limits.check_size("its list of members", size or 0, limits.ARCHIVE_LIST_BYTES)
+        return super().read(size)
 
 
 class Archive:

@@ -8,9 +8,11 @@ GIB = 1 << 30
 FILE_BYTES = 16 * GIB
 UNPACKED_BYTES = 8 * GIB  # about four hours of a PPK2 at its full rate
 ARCHIVE_MEMBERS = 100_000
+ARCHIVE_LIST_BYTES = 16 * MIB
 SETTINGS_BYTES = MIB
 LINE_BYTES = 65_536
 COLUMNS = 256
+WINDOWS = 1_000_000
 
 # Measured signals are noisy and pack to no less than about a hundredth; deflate reaches 1/1030.
 _PACKING_RATIO = 250

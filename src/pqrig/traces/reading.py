@@ -15,7 +15,7 @@ import numpy as np
 from pqrig.errors import Caution, Error, InvalidInput, TraceError, WrongType
 from pqrig.paths import as_path
 from pqrig.traces import limits, saved
-from pqrig.traces.archive import Archive
+from pqrig.traces.archive import Archive, ArchiveFile
 from pqrig.traces.assembly import assemble
 from pqrig.traces.formats import ppk, sigrok, vendors
 from pqrig.traces.formats.text.reading import read_text
@@ -87,7 +87,7 @@ def _parse_given(unit: object) -> Unit | None:
 def _read(path: Path, interval_s: float | None, unit: Unit | None) -> Trace:
     head = _head(path)
     if head.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(path) as opened:
+        with ArchiveFile(path.open("rb", buffering=0)) as file, zipfile.ZipFile(file) as opened:
             archive = Archive(opened, path)
             if saved.DESCRIPTION in archive.sizes:
                 return _as_saved(saved.load_trace(archive, path.name), interval_s or unit)

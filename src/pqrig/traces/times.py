@@ -4,7 +4,7 @@ import csv
 import itertools
 import os
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from pqrig.errors import InvalidInput, TraceError
 from pqrig.paths import as_path
@@ -22,6 +22,7 @@ _ROLES = {
 _FILLERS = ("time", "t", "in", "window")
 _HEADER_WITHIN = 50
 _COUNT = ""  # the role of a header's last column, which tells how many there are
+_WORD = re.compile(r"\w")
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]{2,}\b)")  # and not a spreadsheet's #N/A or #VALUE!
 
 
@@ -46,7 +47,8 @@ def read_times(given: str | os.PathLike[str]) -> Listed:
         if not path.is_file():
             raise TraceError("there is no such file, and times are typed as in 5ms:16ms,21ms:34ms")
         limits.check_size("it", path.stat().st_size, MAX_BYTES)
-        return _table(path.read_text(encoding="utf-8-sig").splitlines())
+        with path.open(encoding="utf-8-sig") as file:
+            return _table(_numbered(file))
     except UnicodeError:
         raise InvalidInput(f"cannot read the times in {path}: save it as UTF-8 text") from None
     except (OSError, csv.Error, InvalidInput, TraceError) as error:
@@ -65,8 +67,26 @@ def _typed(text: str) -> Listed:
     )
 
 
-def _table(lines: list[str]) -> Listed:
-    numbered = [(n, line) for n, line in enumerate(lines, 1) if re.search(r"\w", line)]
+def _numbered(file: TextIO) -> list[tuple[int, str]]:
+    """The lines that may be a header or a window."""
+    numbered: list[tuple[int, str]] = []
+    for number, ended in enumerate(iter(lambda: file.readline(limits.LINE_BYTES + 1), ""), 1):
+        if len(line := ended.rstrip("\n")) > limits.LINE_BYTES:
+            raise InvalidInput(
+                f"line {number} is past the limit of {limits.LINE_BYTES:,} characters"
+            )
+        if _WORD.search(line) and (len(numbered) < _HEADER_WITHIN or not _COMMENT.match(line)):
+            numbered.append((number, line))
+            _check_count(len(numbered) - _HEADER_WITHIN - 1)
+    return numbered
+
+
+def _check_count(windows: int) -> None:
+    if windows > limits.WINDOWS:
+        raise InvalidInput(f"it lists more than the limit of {limits.WINDOWS:,} windows")
+
+
+def _table(numbered: list[tuple[int, str]]) -> Listed:
     separator, columns, skipped = _layout([line for _, line in numbered[:_HEADER_WITHIN]])
     body = [(n, line) for n, line in numbered[skipped:] if not _COMMENT.match(line)]
     if body and _COUNT in columns and not re.search(r"\d", body[0][1]):  # a row of units
@@ -79,6 +99,7 @@ def _table(lines: list[str]) -> Listed:
             }
     if not body:
         raise InvalidInput("it lists no window")
+    _check_count(len(body))
     has_decimal_comma = separator == ";" and not any(re.search(r"\d\.\d", row) for _, row in body)
     times_s, labels = [], []
     for number, line in body:
@@ -125,9 +146,10 @@ def _is_title(line: str) -> bool:
     words = re.findall(r"[^\W_]+", line.casefold())
     if any(_is_time_unit(word) or word in ("start", "end", "duration") for word in words):
         return False
-    return bool(_COMMENT.match(line)) or not re.search(
-        r"(^|[;\t|,])\W*\d[\d.]*\W*($|[;\t|,])|^\W*\d", line
+    has_number = re.match(r"\W*\d", line) or any(
+        re.fullmatch(r"\W*\d[\d.]*+\W*", cell) for cell in re.split(r"[;\t|,]", line)
     )
+    return bool(_COMMENT.match(line)) or not has_number
 
 
 def _is_time_unit(text: str) -> bool:

@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 
 from pqrig.errors import InvalidInput, TraceError, WrongType
 from pqrig.traces import edges as detect
-from pqrig.traces import noise
+from pqrig.traces import limits, noise
 from pqrig.traces.edges import Edges, Levels
 from pqrig.traces.quantities import Quantity, parse_either, parse_positive, parse_quantity
 from pqrig.traces.spacing import Floats
@@ -18,7 +18,6 @@ from pqrig.traces.trace import Channel, Trace
 from pqrig.traces.units import rough, show
 from pqrig.traces.wiring import Load, find_channel
 
-MAX_WINDOWS = 1_000_000
 POLARITIES = ("auto", "high", "low")
 AUTO = "auto"
 
@@ -145,8 +144,8 @@ def _pairs(times: Iterable[Any]) -> tuple[tuple[float, float], ...]:
         given = [(start, end) for start, end in ([] if isinstance(p, str) else p for p in times)]
     except (TypeError, ValueError):
         raise WrongType("times must be (start, end) pairs, such as [(0.01, 0.02)]") from None
-    if not 0 < len(given) <= MAX_WINDOWS:
-        raise InvalidInput(f"give 1 to {MAX_WINDOWS:,} windows, not {len(given):,}")
+    if not 0 < len(given) <= limits.WINDOWS:
+        raise InvalidInput(f"give 1 to {limits.WINDOWS:,} windows, not {len(given):,}")
     pairs = tuple(
         (parse_quantity(start, "s", "a window's start"), parse_quantity(end, "s", "a window's end"))
         for start, end in given
@@ -341,8 +340,10 @@ def _between(trace: Trace, found: list[Edges], cells: Cells, warnings: list[str]
         whole.append(times_s.reshape(-1, 2))
     pairs_s = np.concatenate(whole)
     start_s, end_s = pairs_s[pairs_s[:, 1] > pairs_s[:, 0]].T
-    if len(start_s) > MAX_WINDOWS:
-        raise TraceError(f"there are {len(start_s):,} windows, past the limit of {MAX_WINDOWS:,}")
+    if len(start_s) > limits.WINDOWS:
+        raise TraceError(
+            f"there are {len(start_s):,} windows, past the limit of {limits.WINDOWS:,}"
+        )
     if partial:
         spans = " and ".join(_span(*span) for span in partial[:2]) + ", ..." * (len(partial) > 2)
         warnings.append(

@@ -38,8 +38,9 @@ def read(path: Path) -> list[Entry]:
 def _bytes_of(path: Path) -> bytes:
     try:
         if path.stat().st_size <= MAX_FILE_BYTES:
-            with path.open("rb") as file:
-                if len(data := file.read(MAX_FILE_BYTES + 1)) <= MAX_FILE_BYTES:
+            with path.open("rb") as file:  # a read reserves all that it asks for
+                data = file.read(-1 if path.is_file() else MAX_FILE_BYTES + 1)
+                if len(data) <= MAX_FILE_BYTES:
                     return data
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None

@@ -9,6 +9,7 @@ from pqrig.wire import Malformed
 
 MAX_LINE = 8 * wsmp.MAX_DATA_BYTES  # room for "0x00, " a byte, and for other columns
 
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _COMMENT = re.compile(r"^\s*(#|//).*|\s(#|//).*")
 _PREFIX = re.compile(r"\b0x|\\x", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
@@ -19,10 +20,10 @@ _LONG_HEX = re.compile(r"[0-9a-fA-F]{24}")
 
 def lines(text: str) -> Iterator[tuple[int, list[str]]]:
     """The number and the words of each line that has any, outside comments."""
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
-        if len(line) > MAX_LINE:
+    for number, found in enumerate(_LINE.finditer(text), start=1):
+        if len(line := found[1]) > MAX_LINE:
             raise Malformed(f"line {number} is past the limit of {MAX_LINE:,} characters")
-        if words := _WORD.findall(_PREFIX.sub(" ", _COMMENT.sub("", line))):
+        if line and (words := _WORD.findall(_PREFIX.sub(" ", _COMMENT.sub("", line)))):
             yield number, words
 
 

@@ -19,7 +19,7 @@ _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # of two that fit as well, the earl
 _NOT_DATA = re.compile(r"\s*+(#|//|;\s*[A-Za-z]|```|[-=_*+:\s,;|\"\x1a]*+$)")
 _STRAY_LINES = 3
 _LONGEST_HEADINGS = 2000
-_NO_TABLE = "no table of numbers and no log of labelled readings was found in it"
+_NO_TABLE = "no table of numbers and no log of labelled readings was found in its first MiB"
 
 
 @dataclass

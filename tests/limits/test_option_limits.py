@@ -1,0 +1,76 @@
+"""Arguments and options, at their limits and just past them.
+
+The work at most of these limits takes minutes or days, so there only the plan is made.
+"""
+
+import pytest
+from support.caps import KIB, MIB, at_limit, capped
+
+import pqrig
+from pqrig.sim.nbiot import scenario as nbiot
+from pqrig.sim.v2v import scenario as v2v
+from pqrig.sim.v2x import scenario as v2x
+from pqrig.studies import bench_plan, channel_plan, endurance, sim_options
+from pqrig.studies.stopping import Stopping
+
+
+def bench(message_bytes=0, batch=None):
+    return bench_plan.Plan.from_options([], "auto", None, None, message_bytes, batch=batch)
+
+
+def channel(**options):
+    usual = {"mode": "psk", "kem": "Saber", "signature": "Ed25519", "tls": False, "rate": None}
+    usual |= {"delay": None, "operation": "transfer", "size": 1, "message_bytes": 1, "seconds": 1}
+    return channel_plan.ChannelPlan.from_options(**(usual | {"timeout_s": 2} | options))
+
+
+PLANS = {
+    "runs": (lambda n: Stopping.from_options(n, None), 10**7),
+    "message": (bench, 16 * MIB),
+    "batch": (lambda n: bench(batch=n), 100_000),
+    "a batch's messages": (lambda n: bench(n, batch=256), MIB),
+    "rounds": (endurance.checked_rounds, 10**6),
+    "channel timeout": (lambda n: channel(timeout_s=n), 600),
+    "channel delay": (lambda n: channel(delay=f"{n}ms"), 2000),
+    "channel transfer": (lambda n: channel(size=n), 10**10),
+    "channel message": (lambda n: channel(message_bytes=n), 512 * KIB),
+    "channel cases": (lambda n: channel(size=range(1, n + 1)), 10_000),
+    "simulations": (lambda n: sim_options.combinations({}, {}, {}, n), 100_000),
+    "v2x vehicles": (lambda n: v2x.Scenario(vehicles=n), 5000),
+    "v2x seconds": (lambda n: v2x.Scenario(vehicles=1, duration_s=n), 86_400),
+    "v2x handshakes": (lambda n: v2x.Scenario(vehicles=1000, duration_s=n, interval_s=5), 10_000),
+    "v2v vehicles": (lambda n: v2v.Scenario(vehicles=n), 2000),
+    "v2v seconds": (lambda n: v2v.Scenario(duration_s=n), 3600),
+    "v2v chances": (lambda n: v2v.Scenario(vehicles=2000, receivers=10, duration_s=n), 100),
+    "v2v payload": (lambda n: v2v.Scenario(payload_bytes=n), KIB),
+    "nbiot devices": (lambda n: nbiot.Scenario(devices=n), 5000),
+    "nbiot spread": (lambda n: nbiot.Scenario(spread_s=n), 8 * 3600),
+    "nbiot datagram": (lambda n: nbiot.Scenario(datagram_bytes=n), 1472),
+}
+
+
+@pytest.mark.parametrize(("plan", "limit"), PLANS.values(), ids=PLANS)
+def test_a_plan(plan, limit):
+    assert at_limit(plan, limit, r"at most|\d to \d|the limit is", memory_mib=64)
+
+
+def test_a_context():
+    key = pqrig.signature("ML-DSA-44").generate()
+    signature = at_limit(lambda n: key.sign(b"", context=bytes(n)), 255, "too long")
+    key.public_key.verify(signature, b"", context=bytes(255))
+
+
+def test_a_schemes_name():
+    assert at_limit(lambda n: pqrig.kem("Saber".ljust(n)), 200, "at most 200").name == "Saber"
+
+
+def test_a_batchs_threads_and_items():
+    kem = pqrig.kem("ML-KEM-512")
+
+    def made(threads):
+        return kem.generate_many(256, threads=threads)
+
+    assert len(at_limit(made, 256, "threads", memory_mib=4096).public_keys) == 256
+    for count, complaint in (10**7, "seeds"), (10**7 + 1, "10,?000,?000"):
+        with capped(), pytest.raises(pqrig.InvalidInput, match=complaint):
+            kem.generate_many(count, seeds=[bytes(64)])
