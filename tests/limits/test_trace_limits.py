@@ -184,7 +184,7 @@ def test_windows_that_a_marker_finds():
         channels = Channel("I", marker + 1.0, "A"), Channel("GO", marker, "logic")
         trace = pqrig.Trace(time_s=np.arange(len(marker)) / 1e3, channels=channels, interval_s=1e-3)
         rule = WindowRule(marker="GO", polarity="high", debounce=0)
-        return find_windows(trace, SimpleNamespace(values=marker), rule, Cells(trace))
+        return find_windows(trace, SimpleNamespace(values=marker + 1.0), rule, Cells(trace))
 
     assert len(at_limit(found, 10**6, "limit of 1,000,000", memory_mib=1024)) == 10**6
 
