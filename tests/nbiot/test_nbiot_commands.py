@@ -63,6 +63,13 @@ def test_a_newcomers_commands():
     assert (row["name"], row["counter"], row["status"]) == ("pump", 1, "revoked")
 
 
+def test_the_bytes_of_a_refused_resumption_are_not_passed_off_as_a_clean_handshakes():
+    with nbiot.server("lab") as server:
+        words = f"nbiot device {server.address} meter --no-fresh-shares"
+        assert "refused" not in succeed(words)
+        assert "counting 1 refused before it: 4,833 B" in succeed(words)
+
+
 def test_keygen_and_ca_can_fill_a_folder():
     Path("own/trust").mkdir(parents=True)
     for s in "Ed25519", "ML-DSA-44":

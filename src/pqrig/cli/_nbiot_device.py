@@ -73,8 +73,9 @@ def command(texts: tuple[str, ...], wait_s: float, **options: Any) -> None:
 
 def _describe(done: "Handshake") -> str:
     how = "measured" if done.origin == "measured" else "wall time, with an emulated board"
+    restarts = f", counting {done.restarts} refused before it" if done.restarts else ""
     return (
-        f"{done.flow.capitalize()} handshake with {done.server} at {done.address}:"
+        f"{done.flow.capitalize()} handshake with {done.server} at {done.address}{restarts}:"
         f" {done.wire_bytes:,} B ({done.sent_bytes:,} up, {done.received_bytes:,} down)"
         f" in {done.latency_s * 1e3:,.1f} ms ({how}), session {done.session_id.hex()}"
     )

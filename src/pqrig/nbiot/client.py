@@ -44,7 +44,8 @@ class Handshake:
     """`flow` is "full", "intermediate", "cached" or "resumed". `session_id` is no secret.
 
     Bytes are those that this end sent and received, with IP and UDP headers. `latency_s` is wall
-    time; if `origin` is "emulated", an emulator's slowness is part of it.
+    time; if `origin` is "emulated", an emulator's slowness is part of it. Both include the attempts
+    that the server refused first, which `restarts` counts.
     """
 
     server: str
