@@ -110,6 +110,10 @@ class Build:
             return self._make(main.stem, self.compile(main, *defines, *flags), *objects, "-lm")
         return self._make(main.stem, self.compile(main, *defines, *flags), archive, "-lm")
 
+    def link(self, name, *objects):
+        """A program of these objects alone."""
+        return self._make(name, *objects)
+
     def _make(self, name, *arguments):
         with cached(f"{_digest((self, arguments))}-{name}") as output:
             if not output.exists():

@@ -25,9 +25,10 @@
 #define CHECK_SAME(a, b, bytes) CHECK(memcmp(a, b, bytes) == 0)
 
 /* SplitMix64, from a fixed seed. */
+static uint64_t random_state;
+
 static inline uint64_t random_word(void) {
-    static uint64_t state;
-    uint64_t z = state += 0x9E3779B97F4A7C15;
+    uint64_t z = random_state += 0x9E3779B97F4A7C15;
     z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
     z = (z ^ z >> 27) * 0x94D049BB133111EB;
     return z ^ z >> 31;
