@@ -42,7 +42,8 @@ def main():
         for name in options.targets:
             began_s = sum(os.times()[:4])
             tally = run(name, Path(tempfile.mkdtemp(dir=scratch)), options)
-            print(f"{name}: {tally.total():,} inputs, {sum(os.times()[:4]) - began_s:.0f} CPU s")
+            spent_s, parsed = sum(os.times()[:4]) - began_s, rounds.share_parsed(tally)
+            print(f"{name}: {tally.total():,} inputs, {parsed:.0%} parsed, {spent_s:.0f} CPU s")
             for outcome, count in sorted(tally.items()):
                 print(f"{count:12,}  {outcome}", flush=True)
 

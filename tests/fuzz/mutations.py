@@ -1,13 +1,14 @@
 """Changes a valid input a little, so that most of it still gets past the first check."""
 
-import copy
+import marshal
 import random
 import re
 
 _EDGES = (0, 1, 2, 0x7F, 0x80, 0xFF, 0x100, 0x7FFF, 0x8000, 0xFFFF, 2**31 - 1, 2**31, -1, -2)
 _NUMBERS = (
-    *"0 -0 -1 1 2 255 65536 0.5 1e-9 1e-320 1e99 1e308 -1e308 1e999 nan inf -inf 1,5 1.000".split(),
-    *"0x10 1_000 1e 1.2.3 .5 5. 00 24:00:61 2025-02-30 \u0663 \u00b2 \uff11".split(),
+    *("0", "-0", "-1", "1", "2", "255", "65536", "0.5", "1e-9", "1e-320", "1e99", "1e308"),
+    *("-1e308", "1e999", "nan", "inf", "-inf", "1,5", "1.000", "0x10", "1_000", "1e", "1.2.3"),
+    *(".5", "5.", "00", "24:00:61", "2025-02-30", "\u0663", "\u00b2", "\uff11"),
     *(str(2**bits) for bits in (31, 63, 64, 1100)),
     "9" * 5000,
 )
@@ -47,7 +48,7 @@ class Mutator(random.Random):
 
     def tree(self, value):
         """What JSON or TOML holds, with values replaced, dropped, renamed or moved."""
-        return self._changed(copy.deepcopy(value), self._edit_tree, lambda changed: changed)
+        return self._changed(_copy(value), self._edit_tree, lambda changed: changed)
 
     def _changed(self, parts, edit, join):
         for _ in range(2 + self.below(5) if self.one_in(4) else 1):
@@ -127,14 +128,18 @@ class Mutator(random.Random):
             case 1 if isinstance(parent, dict):
                 parent[str(donor_key)] = parent.pop(key)
             case 2 | 3:
-                parent[key] = copy.deepcopy(donor[donor_key])
+                parent[key] = _copy(donor[donor_key])
             case 4 if isinstance(parent[key], str):
                 text = self.text(parent[key].encode(errors="replace"))
                 parent[key] = text.decode(errors="replace")
             case 5:
                 parent[key] = [parent[key]] * self.below(3)
             case _:
-                parent[key] = copy.deepcopy(self.choice(_VALUES))
+                parent[key] = _copy(self.choice(_VALUES))
+
+
+def _copy(value):
+    return marshal.loads(marshal.dumps(value, 2))  # several times as fast as `deepcopy`
 
 
 def _places(value):

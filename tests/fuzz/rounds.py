@@ -16,6 +16,7 @@ from fuzz.mutations import Mutator
 
 ACCEPTED = "accepted"
 HANG_CPU_S = 20
+_PARSED = (ACCEPTED, "wrong signature", "bad_signature", "bad_tag")
 
 
 class Hang(BaseException):
@@ -28,6 +29,11 @@ def outcome(parse, *arguments, **options):
     except pqrig.Error as error:
         return type(error).__name__
     return ACCEPTED
+
+
+def share_parsed(tally):
+    """Of the inputs that were accepted, or that only a signature or a tag refused."""
+    return sum(count for name, count in tally.items() if name.endswith(_PARSED)) / tally.total()
 
 
 def saved(path, data):

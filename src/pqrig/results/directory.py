@@ -118,6 +118,8 @@ def read_manifest(directory: Path) -> Manifest:
             )
         columns = {name: _TYPES[kind] for name, kind in document["columns"].items()}
         annotations = tuple(document["annotations"])
+        if not all(isinstance(name, str) for name in annotations):
+            raise TypeError("an annotation is a column's name")
         return Manifest(columns, annotations, dict(document["meta"]), document["rows"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise StorageError(f"cannot read {path}: {type(error).__name__}: {error}") from error

@@ -62,7 +62,8 @@ class Run:
     def tables(self) -> dict[str, View]:
         """The tables of an experiment by name, each with a `frame` and a `plot()`."""
         try:
-            layouts = {name: Layout(**each) for name, each in self.meta.get("tables", {}).items()}
+            stored = self.meta.get("tables", {})
+            layouts = {name: Layout.from_stored(each) for name, each in stored.items()}
         except (TypeError, AttributeError) as error:
             raise InvalidInput(f"this run's tables are not an experiment's: {error}") from error
         return {name: View(self.samples, self.annotations, each) for name, each in layouts.items()}

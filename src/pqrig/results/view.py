@@ -5,7 +5,8 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,7 @@ FIRST = "_first"
 _WORKING = (FIRST, "_figure", "_rank", "_plain_quantity", "_plain_figure")
 
 Label = str | float | bool
+Statistic = Literal["mean", "median", "p95", "max"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +51,30 @@ class Layout:
     rows: Sequence[str] = ("subject", "operation")
     columns: Sequence[str] = ()
     implied: Sequence[str] = ()
-    statistic: Literal["mean", "median", "p95", "max"] = "mean"
+    statistic: Statistic = "mean"
     baseline: Mapping[str, Label] = field(default_factory=dict)
     note: str = ""
     plot: bool = True
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        """From `meta["tables"]`. Raises TypeError or AttributeError if that has been damaged."""
+        layout = cls(**stored)
+        lists = layout.steps, layout.metrics, layout.rows, layout.columns, layout.implied
+        texts = [layout.title, layout.note, *chain(*lists)]
+        wanted = (
+            each if isinstance(each, list | tuple) else [each] for each in layout.where.values()
+        )
+        if not (
+            all(isinstance(each, list | tuple) for each in lists)
+            and all(isinstance(text, str) for text in texts)
+            and all(
+                isinstance(each, int | Label) for each in chain(layout.baseline.values(), *wanted)
+            )
+            and layout.statistic in get_args(Statistic)
+        ):
+            raise TypeError("a setting has the wrong type")
+        return layout
 
     def labels_named(self) -> Iterator[tuple[str, str]]:
         """Each of the run's columns that it names, after the key that names it."""

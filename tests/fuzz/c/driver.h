@@ -126,7 +126,7 @@ static inline int fuzz(int argc, char **argv, const route *routes, size_t route_
     CHECK(argc == 4);
     unsigned long seed = strtoul(argv[1], NULL, 10), first = strtoul(argv[2], NULL, 10);
     unsigned long end = first + strtoul(argv[3], NULL, 10);
-    unsigned long(*tally)[OUTCOMES] = calloc(route_count, sizeof *tally);
+    unsigned long (*tally)[OUTCOMES] = calloc(route_count, sizeof *tally);
     size_t total_weight = 0, kept = allocation_count;
     for (size_t i = 0; i < route_count; i++) {
         total_weight += routes[i].weight;

@@ -75,9 +75,10 @@ static int verify(const pqrig_oneshot_signer *signer, const uint8_t *public_key,
 
 /* Name, no parameters, then the bytes of seed, public key, private key, output and work area. */
 #define KEM(n)                                                                                     \
-    {"k", NULL, 8, 9 + (n), 14 + (n), 5 + (n), 64 + 4 * (n), generate_kem_keys, encapsulate,       \
-     decapsulate}
-#define SIGNER(n, ...) {"s", NULL, 6, 7 + (n), 12 + (n), 20 + (n), 64 + 4 * (n), __VA_ARGS__, verify}
+    {"k",         NULL,       8, 9 + (n), 14 + (n), 5 + (n), 64 + 4 * (n), generate_kem_keys,      \
+     encapsulate, decapsulate}
+#define SIGNER(n, ...)                                                                             \
+    {"s", NULL, 6, 7 + (n), 12 + (n), 20 + (n), 64 + 4 * (n), __VA_ARGS__, verify}
 #define FULL_SIGNER(n) SIGNER(n, generate_signing_keys, sign)
 #define VERIFIER(n) SIGNER(n, NULL, NULL)
 

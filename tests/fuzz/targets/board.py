@@ -72,6 +72,9 @@ class _Line:
         self.now_s += 0.001 if data else 0.5
         return data
 
+    def clock(self):
+        return self.now_s
+
     def close(self):
         pass
 
@@ -89,8 +92,8 @@ def session(mutator, folder):
     line = _Line(mutator)
     line.spoils = Kind.HELLO if (is_described_badly := not mutator.one_in(4)) else None
     with (
-        mock.patch.object(exchange, "monotonic", lambda: line.now_s),
-        mock.patch.object(link, "monotonic", lambda: line.now_s),
+        mock.patch.object(exchange, "monotonic", line.clock),
+        mock.patch.object(link, "monotonic", line.clock),
     ):
         try:
             board = Board(Connection(name="stand-in", open=lambda: line))

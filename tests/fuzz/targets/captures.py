@@ -3,7 +3,9 @@
 import functools
 import random
 import struct
+from unittest import mock
 
+import pandas as pd
 from support.v2v_formats import ADDRESS, NOW_S, PAYLOAD
 
 from fuzz.rounds import outcome, saved
@@ -53,7 +55,9 @@ def _frames(form):
 
 def _pcap(order, link_type, packets):
     records = (struct.pack(order + "4I", NOW_S, 0, len(p), len(p)) + p for p in packets)
-    return struct.pack(order + "IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 65535, link_type) + b"".join(records)
+    return struct.pack(order + "IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 65535, link_type) + b"".join(
+        records
+    )
 
 
 def _pcapng(order, link_type, packets):
@@ -89,5 +93,11 @@ def _content(mutator):
 
 
 def file(mutator, folder):
+    """Making the table costs more than all the parsing, so most inputs stop at its rows."""
     route, content = _content(mutator)
-    yield route, outcome(decode, saved(folder / "capture", content))
+    path = saved(folder / "capture", content)
+    if mutator.one_in(20):
+        yield "whole", outcome(decode, path)
+        return
+    with mock.patch.multiple(pd, Series=lambda *_, **__: None, DataFrame=dict):
+        yield route, outcome(decode, path)

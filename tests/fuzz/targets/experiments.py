@@ -4,6 +4,7 @@ import functools
 import json
 import re
 import tomllib
+from unittest import mock
 
 from fuzz.rounds import outcome, saved
 from pqrig.studies import experiment_file
@@ -33,7 +34,9 @@ def _with_needs(document, kind, name):
     for kind, name in wanted:
         section = part.setdefault(kind, {})[name] = _short(document[kind][name])
         words = set(re.findall(r'"([\w-]+)"', json.dumps(list(section.values()))))
-        wanted += [("step", s) for s in document["step"] if s in words and ("step", s) not in wanted]
+        wanted += [
+            ("step", s) for s in document["step"] if s in words and ("step", s) not in wanted
+        ]
     steps = [name for name in document["step"] if name in part["step"]] or [*document["step"]][:1]
     return part | {"step": {name: _short(document["step"][name]) for name in steps}}
 
@@ -66,4 +69,5 @@ def file(mutator, folder):
     else:
         content = _text(mutator.tree(part))
     path = saved(folder / "changed.toml", content)
-    yield route, outcome(experiment_file.read, path, quick=mutator.one_in(2), settings={})
+    with mock.patch.object(experiment_file, "shipped", dict):  # which would list a folder each time
+        yield route, outcome(experiment_file.read, path, quick=mutator.one_in(2), settings={})

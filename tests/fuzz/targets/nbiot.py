@@ -5,8 +5,9 @@ from support.nbiot import Cell, only
 import pqrig
 from fuzz.rounds import ACCEPTED
 from fuzz.targets.peers import changing, verdict
-from pqrig.protocols.endpoint import SECOND_NS, Closed, Received, Transmit
+from pqrig.protocols.endpoint import SECOND_NS, Closed, Transmit
 from pqrig.protocols.nbiot import memory
+from pqrig.protocols.nbiot.events import Data
 from pqrig.protocols.records import Aead
 
 DATA = b"what was sent"
@@ -46,7 +47,7 @@ def _on_the_air(mutator, cell):
                 output += (answer := _deliver(cell, data, is_uplink))
                 if is_changed:
                     yield "datagram", verdict(answer)
-        received = only(Received, output)
+        received = only(Data, output)
         assert {event.data for event in received} <= {DATA}
         if received and is_uplink and not only(Closed, output):
             cell.server.send(DATA, received[0].session_id, cell.now_ns)

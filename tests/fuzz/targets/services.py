@@ -95,7 +95,7 @@ def _receive(script, inbox):
     with (
         mock.patch.object(receiving, "Disk", _Disk),
         mock.patch.object(receiving.log, "disabled", True),
-        mock.patch("os.fsync", lambda _: None),
+        mock.patch("os.fsync", int),
     ):
         result = outcome(asyncio.run, serve(script))
     stored = [path.read_bytes() for path in inbox.iterdir() if path.suffix != ".part"]

@@ -7,6 +7,7 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
+from unittest import mock
 
 from sim import test_sumo_trace as sumo
 from support.tracefiles import ROWS
@@ -17,10 +18,19 @@ from traces.test_read_tables import SAME_TABLE
 import pqrig
 from fuzz.rounds import outcome, saved
 from pqrig.sim import sumo_trace
+from pqrig.traces.formats.text import body
 from pqrig.traces.times import read_times
 
 SAVED = Path(__file__).parents[2] / "traces" / "samples" / "version1.pqtrace"
+ROUTES = {"text": 1, "text, line by line": 8, "archive": 5, "binary": 6}
 LOG = "boot\n" + "".join(f"t={i} ms, current: {4 + i % 3}.5 mA, busy={i // 4}\n" for i in range(8))
+SIGROK = {
+    "metadata": "[device 1]\ncapturefile=logic-1\nsamplerate=1 kHz\n"
+    "probe10=GO\nunitsize=2\nanalog17=A0",
+    "logic-1-1": bytes(range(16)),
+    "analog-1-17-1": binary.MICROAMPERES[:4].tobytes(),
+    "analog-1-17-2": binary.MICROAMPERES[4:8].tobytes(),
+}
 WINDOWS = (
     "start,end,operation\n0.005,0.0162,keygen\n0.021,0.0347,sign\n",
     "# by eye\n5ms\t16.2 ms\r\n21ms\t34.7ms\r\n",
@@ -39,7 +49,7 @@ def _texts():
 
 @functools.cache
 def _archives():
-    packed = binary.ppk2(), binary.sigrok(), SAVED.read_bytes()
+    packed = binary.ppk2(), binary.zipped(SIGROK), SAVED.read_bytes()
     opened = (zipfile.ZipFile(io.BytesIO(data)) for data in packed)
     return [{name: each.read(name) for name in each.namelist()} for each in opened]
 
@@ -78,15 +88,21 @@ def _read(path, **options):
 
 
 def file(mutator, folder):
-    match route := mutator.among({"text": 5, "archive": 3, "binary": 2}):
-        case "text":
+    match route := mutator.among(ROUTES):
+        case "text" | "text, line by line":
             content = mutator.text(mutator.choice(_texts()))
         case "archive":
             content = _archive(mutator)
         case _:
             content = _binary(mutator)
     options = {"interval_s": 1e-3, "unit": "mA"} if mutator.one_in(8) else {}
-    yield route, outcome(_read, saved(folder / "trace", content), **options)
+    path = saved(folder / "trace", content)
+    if route != "text, line by line":
+        yield route, outcome(_read, path, **options)
+        return
+    # pandas and its threads are slow to start, and pqrig's own reader takes what they decline.
+    with mock.patch.multiple(body, map_ahead=map, parse_clean=lambda *_: None):
+        yield route, outcome(_read, path, **options)
 
 
 def _survey(path):

@@ -35,6 +35,8 @@ def chains_from_bytes(data: bytes) -> Chains:
     reader, chains = Reader(data, "the stored chains"), []
     while reader.remaining:
         chains.append(read_chain(reader))
+    if not all(chains):
+        raise Malformed("a stored chain is empty")
     return tuple(chains)
 
 

@@ -18,7 +18,9 @@ _RESOURCE = re.compile(r"(TCPIP|USB|GPIB)\d*(::[^\s:?*]+)+", re.IGNORECASE)  # n
 # Maker, model, serial number and firmware (IEEE 488.2, 10.14), perhaps glued to stale bytes.
 _IDENTITY = re.compile(r"[A-Za-z][ -+\--~]{2,63},[ -+\--~]{2,64}(,[ -+\--~]{1,64}){2}$")
 _FROM_MAKER = re.compile(r"(rigol|keysight|agilent|siglent).*", re.IGNORECASE)
-_NUMBER = re.compile(r"([-+]?\d+\.?\d*(?:[eE][-+]?\d{1,2})?)([GMKkmun]?)(?:[VAsS]|Sa/s|pts)?")
+_NUMBER = re.compile(  # short enough to be finite
+    r"([-+]?\d{1,40}(?:\.\d*)?(?:[eE][-+]?\d{1,2})?)([GMKkmun]?)(?:[VAsS]|Sa/s|pts)?"
+)
 _PREFIXES = {"": 1, "G": 1e9, "M": 1e6, "K": 1e3, "k": 1e3, "m": 1e-3, "u": 1e-6, "n": 1e-9}
 
 
