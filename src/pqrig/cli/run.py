@@ -9,6 +9,7 @@ import click
 
 from pqrig.cli._options import measuring_options
 from pqrig.cli._output import finish, printing_finished_rows, progress
+from pqrig.cli._simulating import worker_options, workers
 
 
 def _settings(_: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
@@ -46,10 +47,19 @@ def _value(text: str) -> Any:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Save a plot of the tables as .png, .svg or .pdf.",
 )
+@worker_options
 @measuring_options
-def command(experiment: str, plot: Path | None, output_format: str, **options: Any) -> None:
+def command(
+    experiment: str,
+    plot: Path | None,
+    output_format: str,
+    jobs: int | None,
+    scheduler: str | None,
+    **options: Any,
+) -> None:
     """Run an experiment: a shipped one, such as esp32, or a TOML file of your own.
 
+    It ends with the paper's claims, each reproduced, differs or cannot be compared.
     A step that needs something which is not installed is skipped, with a warning that names it.
     The exit status is 1 if any sample failed.
     """
@@ -59,6 +69,10 @@ def command(experiment: str, plot: Path | None, output_format: str, **options: A
         from pqrig.results import style
 
         style.check_path(plot)
-    with printing_finished_rows(output_format), progress("Running") as report:
-        run = run_experiment(experiment, progress=report, **options)
+    with (
+        workers(jobs, scheduler) as chosen,
+        printing_finished_rows(output_format),
+        progress("Running") as report,
+    ):
+        run = run_experiment(experiment, progress=report, jobs=chosen, **options)
     finish(run, output_format, out=options["out"], plot=plot)

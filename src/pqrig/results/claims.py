@@ -98,7 +98,7 @@ def _sourced(finding: Finding) -> str:
 
 
 def _facts(finding: Finding) -> Iterator[tuple[str, str]]:
-    yield "paper", f"{finding.paper} (quoted)" if finding.paper else "none"
-    yield "ours", f"{finding.ours} ({finding.origin})" if finding.ours else "none"
+    yield "paper", f"{finding.paper} (quoted)" if finding.paper else "no figure"
+    yield "ours", f"{finding.ours} ({finding.origin})" if finding.ours else "no figure"
     yield "rule", finding.rule
     yield "why", finding.why

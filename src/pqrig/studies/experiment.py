@@ -1,7 +1,8 @@
-"""Runs an experiment file's steps in turn, and joins their rows."""
+"""Runs an experiment file's steps in turn, joins their rows, and judges its claims."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -12,13 +13,15 @@ from pqrig.errors import Caution, Error, InvalidInput, StorageError, Unavailable
 from pqrig.paths import as_path
 from pqrig.results import directory as files
 from pqrig.results import provenance
+from pqrig.results.claims import Finding
 from pqrig.results.directory import StrPath
 from pqrig.results.recorder import checked_seed
 from pqrig.results.run import Run, empty_run, write_run
 from pqrig.results.storage import load
 from pqrig.results.view import STEP
-from pqrig.studies import experiment_file
-from pqrig.studies.experiment_file import Experiment, Step
+from pqrig.studies import experiment_file, selection, verdicts, workers
+from pqrig.studies.experiment_file import Experiment
+from pqrig.studies.experiment_steps import Step
 from pqrig.studies.sweep import Progress
 
 _STEPS = "steps"
@@ -31,6 +34,7 @@ def run_experiment(
     quick: bool = False,
     board: Board | StrPath | None = None,
     settings: Mapping[str, Any] | None = None,
+    jobs: int | Executor | None = None,
     out: StrPath | None = None,
     resume: bool = False,
     seed: int | None = None,
@@ -40,14 +44,18 @@ def run_experiment(
 
     `quick` takes each step's smaller settings. `settings` replaces values of the file, as in
     `{"runs": 50}` or `{"ours.profile": "small"}`, and `board` is short for `{"board": ...}`.
-    The result has every step's rows, and the file's tables as `tables`.
+    Simulations run `jobs` at a time, or on that executor; measuring stays in this process.
+    The result has every step's rows, the file's `tables`, and its `claims` with their verdicts.
     """
     if resume and out is None:
         raise InvalidInput("resuming needs the run's directory: give --out")
     given = {**({} if board is None else {"board": board}), **(settings or {})}
     plan = experiment_file.read(experiment, quick=quick, settings=given)
+    if workers.checked(jobs) is not None and not any(step.simulates for step in plan.steps):
+        message = f"{plan.source} has no simulation, so every step runs in this process"
+        warnings.warn(message, Caution, stacklevel=2)
     directory = None if out is None else as_path(out)
-    runner = _Runner(plan, directory, progress, quick=quick, seed=seed)
+    runner = _Runner(plan, directory, progress, quick=quick, seed=seed, jobs=jobs)
     with nullcontext() if directory is None else files.writing(directory):
         if directory is not None and (files.holds_run(directory) or (directory / _STEPS).exists()):
             runner.continue_from(directory, resume=resume, keeps_seed=seed is None)
@@ -70,7 +78,9 @@ class _Runner:
         *,
         quick: bool,
         seed: int | None,
+        jobs: workers.Jobs,
     ) -> None:
+        self._jobs = jobs
         self._plan, self._directory, self._progress = plan, directory, progress
         self._runs: dict[str, Run] = {}
         self._meta: dict[str, Any] = {
@@ -123,20 +133,36 @@ class _Runner:
     def _take(self, step: Step) -> None:
         skipped = self._meta["skipped"]
         try:
-            if absent := [name for name in step.needs if name in skipped]:
-                raise Unavailable(skipped[absent[0]])
-            self._runs[step.name] = self._result_of(step)
+            if absent := [name for name in step.needs if not self._runs_of(name)]:
+                raise Unavailable(self._absences()[absent[0]][0])
+            self._runs[step.name] = step.labelled(self._result_of(step))
         except Unavailable as error:
-            skipped[step.name] = str(error)
-            warnings.warn(f"skipped step {step.name}: {error}", Caution, stacklevel=4)
+            part = f"with {selection.phrase(step.swept)}, " if step.swept else ""
+            skipped[step.name] = f"{part}{error}"
+            warnings.warn(f"skipped step {step.name}: {part}{error}", Caution, stacklevel=4)
         except (Error, KeyboardInterrupt) as error:
             if isinstance(error, Error):
-                error.args = (self._plan.blame(step, str(error)),)
+                error.args = (f"{self._plan.source}: {step.blame(str(error))}",)
             if "run" in vars(error):
-                self._runs[step.name] = vars(error)["run"]
+                self._runs[step.name] = step.labelled(vars(error)["run"])
             if any(each.records and each.name in self._runs for each in self._plan.steps):
                 vars(error)["run"] = self._saved(is_finished=False)
             raise
+
+    def _runs_of(self, section: str) -> list[Run]:
+        names = [step.name for step in self._plan.steps if step.section == section]
+        return [self._runs[name] for name in names if name in self._runs]
+
+    def _absences(self) -> dict[str, list[str]]:
+        """Why each of the file's steps left out all or some of its work."""
+        found: dict[str, list[str]] = {}
+        for step in self._plan.steps:
+            causes = found.setdefault(step.section, [])
+            if step.name in self._runs:
+                causes += self._runs[step.name].meta.get("skipped", [])
+            elif step.name in self._meta["skipped"]:
+                causes.append(self._meta["skipped"][step.name])
+        return found
 
     def _result_of(self, step: Step) -> Run:
         out = None if self._directory is None else self._directory / _STEPS / step.name
@@ -144,7 +170,8 @@ class _Runner:
         if out is not None and has_begun and files.read_manifest(out).rows is not None:
             return load(out)
         return step.call(
-            self._runs,
+            {name: self._runs_of(name) for name in step.needs},
+            jobs=self._jobs,
             out=out,
             resume=has_begun,
             seed=self._meta["seed"],
@@ -162,23 +189,36 @@ class _Runner:
         )
 
     def _saved(self, *, is_finished: bool) -> Run:
-        runs = {s.name: self._runs[s.name] for s in self._plan.steps if s.name in self._runs}
+        runs = [(s, self._runs[s.name]) for s in self._plan.steps if s.name in self._runs]
         parts = [
-            Run(run.samples.assign(**{STEP: name}), annotations=run.annotations)
-            for name, run in runs.items()
+            Run(run.samples.assign(**{STEP: step.section}), annotations=run.annotations)
+            for step, run in runs
         ]
         joined = Run.concat(parts) if parts else empty_run()
-        steps = {name: run.meta for name, run in runs.items()}
-        joined.meta = files.as_json({**self._meta, "steps": steps})
+        steps = {step.name: run.meta for step, run in runs}
+        findings = list(map(asdict, self._findings(joined))) if is_finished else []
+        joined.meta = files.as_json({**self._meta, "steps": steps, "claims": findings})
         if self._directory is not None:
             write_run(joined, self._directory, is_finished=is_finished)
         return joined
 
+    def _findings(self, run: Run) -> Iterator[Finding]:
+        """A mistake that only the rows can show must not cost them, so it is a warning."""
+        absences = self._absences()
+        for name, claim in self._plan.claims.items():
+            try:
+                yield verdicts.judge(name, claim, run, absences)
+            except InvalidInput as error:
+                mistake = f"claim.{name}.{error}"
+                warnings.warn(f"{self._plan.source}: {mistake}", Caution, stacklevel=5)
+                yield verdicts.undecided(name, claim, f"the file has a mistake in {mistake}")
+
 
 def _warn_of_idle_tables(plan: Experiment, run: Run) -> None:
     """Which columns and metrics there are is known only once the steps have run."""
+    skipped = {step.section for step in plan.steps if step.name in run.meta["skipped"]}
     for name, layout in plan.tables.items():
-        if set(layout.steps or run.meta["plan"]) & set(run.meta["skipped"]):
+        if skipped.intersection(layout.steps or skipped):
             continue
         problems = [
             f".{key}: no step gave a column {column!r}"

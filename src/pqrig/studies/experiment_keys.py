@@ -2,14 +2,20 @@
 
 import difflib
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from inspect import Parameter
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
-from pqrig.errors import InvalidInput
+from pqrig.errors import Error, InvalidInput
 from pqrig.results.labels import printable
 from pqrig.results.run import Run
+
+
+class Rows(dict[str, Any]):
+    """As an annotation: a table that picks rows by step, metric and labels."""
+
 
 _WORDS = {
     str: "text",
@@ -17,6 +23,7 @@ _WORDS = {
     float: "a number",
     bool: "true or false",
     Run: 'an earlier step, as { step = "NAME" }',
+    Rows: 'rows, as { step = "NAME", metric = "time" }',
 }
 
 
@@ -34,9 +41,25 @@ def normalised(table: Mapping[str, Any], place: str) -> dict[str, Any]:
     return found
 
 
-def is_reference(value: object) -> bool:
-    """Whether it stands for the run of another step."""
-    return isinstance(value, dict) and list(value) == ["step"] and isinstance(value["step"], str)
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        error.args = (f"{place}: {error}",)
+        raise
+
+
+def is_wanted(values: object) -> bool:
+    """Whether it is a label's value, or a list of them."""
+    listed = values if isinstance(values, list | tuple) else [values]
+    return bool(listed) and all(isinstance(value, str | int | float) for value in listed)
+
+
+def is_reference(value: Any) -> bool:
+    """Whether it stands for the run of another step, or for its rows with some labels."""
+    is_named = isinstance(value, dict) and isinstance(value.get("step"), str)
+    return is_named and all(map(is_wanted, value.values()))
 
 
 def checked(
@@ -44,18 +67,27 @@ def checked(
 ) -> Mapping[str, Any]:
     """The table, once it has no unknown, missing or wrongly typed key. `place` precedes a key."""
     for key, value in table.items():
-        if key not in parameters:
-            near = difflib.get_close_matches(key[:64], parameters, 1)
-            hint = f"did you mean {near[0]}?" if near else f"give any of {', '.join(parameters)}"
-            raise InvalidInput(f"{place}{printable(key[:64])}: there is no such key; {hint}")
-        hint = parameters[key].annotation
-        if not _fits(value, hint):
-            raise InvalidInput(f"{place}{key}: give {_words(hint)}, not {reprlib.repr(value)}")
+        check_one(key, value, parameters, place)
+    check_complete(table, parameters, place)
+    return table
+
+
+def check_one(key: str, value: object, parameters: Mapping[str, Parameter], place: str) -> None:
+    if key not in parameters:
+        near = difflib.get_close_matches(key[:64], parameters, 1)
+        hint = f"did you mean {near[0]}?" if near else f"give any of {', '.join(parameters)}"
+        raise InvalidInput(f"{place}{printable(key[:64])}: there is no such key; {hint}")
+    if not _fits(value, hint := parameters[key].annotation):
+        raise InvalidInput(f"{place}{key}: give {_words(hint)}, not {reprlib.repr(value)}")
+
+
+def check_complete(
+    table: Mapping[str, Any], parameters: Mapping[str, Parameter], place: str
+) -> None:
     for key, parameter in parameters.items():
         is_required = parameter.default is Parameter.empty
         if is_required and parameter.kind is not Parameter.VAR_POSITIONAL and key not in table:
             raise InvalidInput(f"{place}{key}: it is missing; give {_words(parameter.annotation)}")
-    return table
 
 
 def _fits(value: object, hint: Any) -> bool:
@@ -66,8 +98,10 @@ def _fits(value: object, hint: Any) -> bool:
         return any(_fits(value, each) for each in arguments)
     if origin is Literal:
         return value in arguments
-    if hint is Run or is_reference(value):
-        return hint is Run and is_reference(value)
+    if hint is Rows:
+        return isinstance(value, dict)
+    if hint is Run:
+        return is_reference(value)
     if origin is not None and issubclass(origin, Mapping):
         return isinstance(value, dict) and all(_fits(v, arguments[1]) for v in value.values())
     if origin is not None and issubclass(origin, Iterable):

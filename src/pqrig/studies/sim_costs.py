@@ -79,9 +79,11 @@ class CostSources:
         }
         if lacking:
             given = ",".join(source.name for source in sources)
+            is_typed = all(isinstance(each, str) for each in listed(costs))
+            example = f"{given},host" if is_typed else 'a list that ends in "host"'
             raise InvalidInput(
                 f"{given} has no cost for the {role}'s {', '.join(lacking)}:"
-                f" add a source to fall back on, as in {given},host"
+                f" add a source to fall back on, as in {example}"
             )
         return [cost for parts in found.values() for cost in parts if isinstance(cost, Cost)]
 
@@ -126,9 +128,10 @@ class CostSources:
         basis = f"{statistic} {first['metric']} of {len(rows)}: {labels.phrase(first, shown)}"
         if first["metric"] != "time":
             if not self.clock_hz:
+                example = 'clock = "160MHz"' if "taken_as" in run.meta else "--clock 160MHz"
                 raise InvalidInput(
                     f"{name} counts {first['metric']} and has no times:"
-                    " state a clock, as in --clock 160MHz"
+                    f" state a clock, as in {example}"
                 )
             self._is_clock_used = True
             figure, origin = figure / self.clock_hz, "modelled"
@@ -167,8 +170,9 @@ def listed(costs: CostsLike) -> list[Run | str]:
 
 
 def _name(given: Run | str) -> str:
-    if isinstance(given, Run):
-        return f"a run on {' and '.join(given.samples['target'].unique())}"
+    if isinstance(given, Run):  # an experiment says which of its steps it is
+        targets = " and ".join(given.samples["target"].unique())
+        return f"{given.meta.get('taken_as', 'a run')} on {targets}"
     return given.lower() if given.lower() in ("host", "none", *PAPERS) else given
 
 

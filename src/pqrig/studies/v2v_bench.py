@@ -13,6 +13,7 @@ from pqrig.protocols.v2v.framing import Framing, check_scheme
 from pqrig.protocols.v2v.pseudonyms import Pseudonym
 from pqrig.protocols.v2v.receiver import Verified
 from pqrig.protocols.v2v.sender import Sender
+from pqrig.results import provenance
 from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
@@ -108,20 +109,23 @@ def bench_v2v(
     if sim_options.at_least_one(runs, "runs") > _MAX_RUNS:
         raise InvalidInput(f"runs is at most {_MAX_RUNS:,}, not {runs:,}")
     exchanges = [Exchange(**case) for case in cases]
+    device = provenance.cpu_name()
     plan = {"study": "v2v_bench", "cases": cases, "runs": runs}
     with Recorder(out, plan=plan, parameters=_PARAMETERS, seed=seed, resume=resume) as recorder:
         for sample in range(recorder.run().samples["sample"].nunique(), runs):
             recorder.append(
                 row
                 for case, exchange in zip(cases, exchanges, strict=True)
-                for row in _rows(case, exchange, sample)
+                for row in _rows(case, exchange, sample, device)
             )
             if progress:
                 progress(sample + 1, runs)
     return recorder.run()
 
 
-def _rows(case: Mapping[str, Any], exchange: Exchange, sample: int) -> Iterator[dict[str, Any]]:
+def _rows(
+    case: Mapping[str, Any], exchange: Exchange, sample: int, device: str
+) -> Iterator[dict[str, Any]]:
     clock, pseudonym = time.perf_counter, exchange.issue()
     started_s = clock()
     exchange.first_contact(pseudonym)
@@ -137,6 +141,7 @@ def _rows(case: Mapping[str, Any], exchange: Exchange, sample: int) -> Iterator[
         "subject": case["signature"],
         "backend": exchange.schemes[0].backend,
         "target": "host",
+        "device": device,
         "origin": "measured",
         "sample": sample,
         "metric": "time",
