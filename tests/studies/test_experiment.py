@@ -154,9 +154,9 @@ def test_an_interrupted_experiment_keeps_its_rows_and_repeats_none(write, tmp_pa
 
 def test_a_mistake_that_shows_late_can_be_mended_and_resumed(write, tmp_path):
     out = tmp_path / "run"
-    with pytest.raises(pqrig.UnknownName, match=r"mine.toml: step.first: no board is called"):
+    with pytest.raises(pqrig.UnknownName, match=r"mine.toml: step.first.board: no board is called"):
         quick(write(), out=out, board="virtaul")
-    with pytest.raises(pqrig.UnknownName, match=r"step.second: no board") as caught:
+    with pytest.raises(pqrig.UnknownName, match=r"step.second.board: no board") as caught:
         quick(write(), out=out, settings={"second.board": "virtaul"})
     kept = caught.value.run.samples
     pd.testing.assert_frame_equal(quick(write(), out=out, resume=True).samples[: len(kept)], kept)

@@ -132,8 +132,8 @@ def _summarised(rows: pd.DataFrame, annotations: Sequence[str], statistic: str) 
     return cases.assign(
         **{IS_ROUGH: cases["ci_low"].isna() & ~is_exact},
         value=cases[statistic],
-        ci_low=cases["ci_low"].fillna(np.minimum(least / factor, least * factor)),
-        ci_high=cases["ci_high"].fillna(np.maximum(most / factor, most * factor)),
+        ci_low=cases["ci_low"].fillna((least / factor).clip(upper=least * factor)),
+        ci_high=cases["ci_high"].fillna((most * factor).clip(lower=most / factor)),
     )
 
 

@@ -1,6 +1,7 @@
 """Turns `--costs` into a cost for each piece of work that a simulation will ask for."""
 
 import functools
+import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -235,9 +236,13 @@ def _timings(run: Run, name: str, work: Work) -> pd.DataFrame:
     # A chip's time and its cycles are one case; an emulator's instructions are another.
     columns = [n for n in table.case_columns(rows, run.annotations) if n not in ("metric", "unit")]
     if varying := [column for column in columns if rows[column].nunique(dropna=False) > 1]:
+        remedy = "give a run that has one"
+        if "taken_as" in run.meta:
+            value = json.dumps(rows[varying[0]].dropna().tolist()[0])
+            remedy = f"choose one beside the step, as with {varying[0]} = {value}"
         raise InvalidInput(
             f"{name} has several costs for {work.subject} {work.operation}, which differ in"
-            f" {' and '.join(varying)}: give a run that has one"
+            f" {' and '.join(varying)}: {remedy}"
         )
     counter: str = min(rows["metric"].unique(), key=COUNTERS.index)
     return rows[rows["metric"] == counter]
