@@ -69,7 +69,13 @@ def judge(write):
     ("rule", "a", "b", "verdict", "why"),
     [
         ('within = "10%"', about(10.5), about(39), YES, "2 of 2 cases meet .* worst being A"),
-        ('within = "10%"', about(10.5), about(30), NO, "1 of 2 .* B, with 30.0 ms .* paper's 40 ms"),
+        (
+            'within = "10%"',
+            about(10.5),
+            about(30),
+            NO,
+            "1 of 2 .* B, with 30.0 ms .* paper's 40 ms",
+        ),
         ('within = "10%"', about(11.5), about(39), NO, "1 of 2 cases misses the rule: A"),
         ('within = "10%"', about(10.5, 0.3), about(39), UNKNOWN, "straddles.*More samples"),
         ('within = "10%"', about(10.5, 0.3), about(30), NO, "misses the rule: B"),

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from support import needs
 
 import pqrig
 from pqrig.cli import main
@@ -122,7 +123,7 @@ def test_a_missing_extra_skips_only_the_part_that_needs_it(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "pycrate_asn1dir.ITS_IEEE1609_2", None)
     monkeypatch.setattr(asn1, "_pycrate", asn1._pycrate.__wrapped__)
     text = '[step.a]\nkind = "v2v_bench"\nruns = 1\nsweep.signature = ["ECDSA-P256", "ML-DSA-44"]'
-    with pytest.warns(pqrig.Caution, match=r"step a.1: with signature=ECDSA-P256, .*\[v2x\]"):
+    with pytest.warns(pqrig.Caution, match=r"step a.1: with signature=ECDSA-P256, .*v2x"):
         run = pqrig.run_experiment(write(text=text))
     assert set(run.samples["subject"]) == {"ML-DSA-44"}
 
@@ -155,6 +156,18 @@ def test_a_missing_extra_skips_only_the_part_that_needs_it(write, monkeypatch):
 def test_a_mistake_is_reported_by_key_before_anything_is_simulated(write, old, new, message):
     with pytest.raises(pqrig.InvalidInput, match=f"mine.toml: step.radio.{message}"):
         pqrig.run_experiment(write(old, new), progress=pytest.fail)
+
+
+def example(page, number):
+    manual = (needs.ROOT / "docs" / page).read_text(encoding="utf-8")
+    return manual.split("```toml")[number].split("```")[0]
+
+
+def test_the_manuals_sweep_and_claim_run(write):
+    run = pqrig.run_experiment(write(text=example("experiments.md", 2)))
+    assert run.tables["compute"].frame.shape == (2, 2)
+    run = pqrig.run_experiment(write(text=example("claims.md", 1)))
+    assert run.claims["verdict"].tolist() == ["reproduced"]
 
 
 def test_a_sweep_cannot_choose_what_a_file_may_not(write):
