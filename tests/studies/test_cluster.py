@@ -113,11 +113,16 @@ def test_a_cluster_gives_the_table_of_one_process_whatever_befalls_it(alone, tmp
 
 @pytest.mark.slow
 def test_a_scheduler_that_goes_away_is_an_error_and_the_sweep_resumes(alone, tmp_path):
-    with start(0) as local, pytest.warns(pqrig.Caution, match="no worker yet"):
-        with cluster.connect(local.scheduler_address) as executor, ThreadPoolExecutor(1) as other:
-            closing = lambda *_: other.submit(local.close)  # noqa: E731
-            with pytest.raises(pqrig.Error, match=r"scheduler has gone|cluster gave up"):
-                pqrig.simulate_nbiot(**SWEEP, jobs=executor, out=tmp_path, progress=closing)
+    with (
+        start(0) as local,
+        ThreadPoolExecutor(1) as other,
+        pytest.warns(pqrig.Caution, match="no worker yet"),
+        cluster.connect(local.scheduler_address) as executor,
+        pytest.raises(pqrig.Error, match=r"scheduler has gone|cluster gave up"),
+    ):
+        pqrig.simulate_nbiot(
+            **SWEEP, jobs=executor, out=tmp_path, progress=lambda *_: other.submit(local.close)
+        )
     resumed = pqrig.simulate_nbiot(**SWEEP, jobs=1, out=tmp_path, resume=True)
     pd.testing.assert_frame_equal(resumed.samples, alone)
 

@@ -12,7 +12,7 @@ from pqrig.boards.board import Board
 from pqrig.errors import Caution, Error, InvalidInput, StorageError, Unavailable
 from pqrig.paths import as_path
 from pqrig.results import directory as files
-from pqrig.results import provenance
+from pqrig.results import provenance, table
 from pqrig.results.claims import Finding
 from pqrig.results.directory import StrPath
 from pqrig.results.recorder import checked_seed
@@ -217,6 +217,8 @@ class _Runner:
 def _warn_of_idle_tables(plan: Experiment, run: Run) -> None:
     """Which columns and metrics there are is known only once the steps have run."""
     skipped = {step.section for step in plan.steps if step.name in run.meta["skipped"]}
+    failed = run.samples[run.samples["value"].isna()]
+    skipped.update(failed[STEP][failed["status"].str.startswith(table.NOT_INSTALLED)])
     for name, layout in plan.tables.items():
         if skipped.intersection(layout.steps or skipped):
             continue
