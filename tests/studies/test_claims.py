@@ -90,7 +90,7 @@ def judge(write):
         ('at_most = "paper"\nstatistic = "max"', [*about(5), 11], about(5), NO, "A, with 11 ms"),
         ('at_most = "paper"\nstatistic = "median"', [*about(5), 900], about(5), YES, "2 of 2"),
         ('at_most = "paper"', [*about(5), None], about(5), YES, "left out: 1"),
-        ('at_most = "paper"', about(5), [None], UNKNOWN, r"B has no value \(timeout\).*meets"),
+        ('at_most = "paper"', about(5), [None], UNKNOWN, r"no value for B \(timeout\).*meets"),
         ('at_most = "paper"', about(5), [], UNKNOWN, "lack 1 of the paper's cases, such as B"),
         ('at_most = "paper"', about(50), [], NO, "Ours misses"),
         ('within = "10%"\nneeds = { target = "CH*" }', about(10), about(40), YES, "2 of 2"),

@@ -149,7 +149,7 @@ def _unmet(cases: pd.DataFrame, wanted: Wanted, steps: str) -> Iterator[str]:
 def _failures(cases: pd.DataFrame) -> Iterator[str]:
     failed = cases[cases["n"] == 0].drop_duplicates("cause")
     for name, cause in zip(names(failed, cases), failed["cause"], strict=True):
-        yield f"{name} has no value ({cause})"
+        yield f"there is no value for {name} ({cause})"
 
 
 def _telling(cases: pd.DataFrame) -> list[str]:

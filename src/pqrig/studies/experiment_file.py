@@ -26,11 +26,11 @@ from pqrig.studies.experiment_steps import Step
 FORMAT = 1
 FILE_NAME = "experiment.toml"
 MAX_BYTES = 1 << 20
+MAX_STEPS = 200  # and as many tables, and claims
+MAX_PARTS = 1000  # steps, once their sweeps are spelt out
 _MAX_KEY_PARTS = 32  # tomllib's time and memory grow with the square of their number
 _KEY_PART = r"""[A-Za-z0-9_-]++|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\""""
 _DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{_MAX_KEY_PARTS}}}")
-MAX_STEPS = 200  # and as many tables, and claims
-MAX_PARTS = 1000
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # a step's is also a directory's
 
 
@@ -80,15 +80,16 @@ def read(experiment: StrPath, *, quick: bool, settings: Mapping[str, Any]) -> Ex
         if given.get("format", FORMAT) != FORMAT:
             raise InvalidInput(f"format: this pqrig reads only format {FORMAT}")
         document = _Document(**keys.checked(given, inspect.signature(_Document).parameters, ""))
-        sections = _sections(document.step, "step")
-        steps = [experiment_steps.parse(name, given, quick) for name, given in sections]
+        steps, count = [], 0
+        for name, section in _sections(document.step, "step"):
+            steps.append(experiment_steps.parse(name, section, quick))
+            if (count := count + len(steps[-1].parts())) > MAX_PARTS:
+                raise InvalidInput(f"step.{name}: a file sweeps at most {MAX_PARTS:,} combinations")
         if not steps:
             raise InvalidInput("step: there is none; begin one with a line such as [step.first]")
     steps = experiment_steps.with_settings(steps, settings)
     with keys.blaming(source):
         parts = [part for step in steps for part in step.parts()]
-        if len(parts) > MAX_PARTS:
-            raise InvalidInput(f"step: with their sweeps there are at most {MAX_PARTS:,}")
         experiment_steps.check_needs(parts)
         tables = {
             name: _layout(name, given, steps)

@@ -39,7 +39,7 @@ def judge(name: str, claim: Claim, run: Run, absences: Mapping[str, Sequence[str
             *selection.listed(claim.ours.divisors[STEP]),
         ]
         causes = [cause for step in dict.fromkeys(steps) for cause in absences.get(step, ())]
-        sides.gaps[_MOST_GAPS:] = causes
+        sides.gaps[_MOST_GAPS:] = [f"skipped: {cause}" for cause in causes]
     verdict, reasons = _verdict(claim, sides)
     ours, paper = sides.ours, sides.paper
     finding = replace(
