@@ -1,4 +1,4 @@
-"""Loading and summarising a million rows, against pandas reading their CSV."""
+"""Loading, summarising and reporting a million rows, against pandas reading their CSV."""
 
 import tempfile
 import time
@@ -38,13 +38,17 @@ def main() -> None:
     warnings.simplefilter("ignore", pqrig.Caution)
     with tempfile.TemporaryDirectory() as directory:
         made_up_run().save(directory)
-        jobs = (
-            lambda: pd.read_csv(Path(directory, "samples.csv")),
-            lambda: pqrig.load(directory).summary(),
-        )
-        theirs_s, ours_s = np.min([[cpu_s(job) for job in jobs] for _ in range(3)], axis=0)
-    print("read_csv  load + summary  ratio  target")
-    print(f"{theirs_s:6.2f} s  {ours_s:12.2f} s  {ours_s / theirs_s:5.2f}  at most {TARGET:g}")
+        page, paper = Path(directory, "report.html"), Path(directory, "paper")
+        jobs = {
+            "pandas.read_csv": lambda: pd.read_csv(Path(directory, "samples.csv")),
+            "load, summary": lambda: pqrig.load(directory).summary(),
+            "load, summary, HTML": lambda: pqrig.report(directory, out=page),
+            "load, summary, HTML, LaTeX": lambda: pqrig.report(directory, out=page, latex=paper),
+        }
+        times_s = np.min([[cpu_s(job) for job in jobs.values()] for _ in range(3)], axis=0)
+    print(f"{'':28}CPU time  ratio (target: at most {TARGET:g})")
+    for name, time_s in zip(jobs, times_s, strict=True):
+        print(f"{name:28}{time_s:6.2f} s  {time_s / times_s[0]:5.2f}")
 
 
 if __name__ == "__main__":

@@ -14,9 +14,10 @@ from pqrig.reports import numbers, page, sections
 from pqrig.reports.comparison import Comparison
 from pqrig.reports.matching import Baseline
 from pqrig.reports.sources import Runs, Source, Where, gather
-from pqrig.results import csvfile, labels
+from pqrig.results import csvfile, labels, style
 from pqrig.results import directory as files
 from pqrig.results.directory import StrPath
+from pqrig.results.document import Picture
 
 
 def report(
@@ -70,6 +71,9 @@ class Report:
         taken: set[str] = set()
         parts = [comparison._section(taken)] if comparison else []
         parts += [sections.of_run(*each, taken) for each in zip(sources, cases, strict=True)]
+        for item in (item for part in parts for item in part.items):
+            if isinstance(item, Picture):
+                style.settle(item.figure)
         self.html = page.render(title, parts)
         if directory is not None:
             cited = dict(numbers.citable(self.numbers))

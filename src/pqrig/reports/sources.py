@@ -20,7 +20,7 @@ from pqrig.results import directory as files
 from pqrig.results import labels, table
 from pqrig.results.document import listed, slug, unique
 from pqrig.results.run import Run
-from pqrig.results.storage import load
+from pqrig.results.storage import load_numbered
 from pqrig.results.summary import number_cases, summarise
 from pqrig.results.view import FIRST, Label
 
@@ -30,14 +30,17 @@ _NOT_IN_KEY = re.compile(r"[^A-Za-z0-9_+.=-]+")
 Given = Run | files.StrPath
 Runs = Given | Iterable[Given] | Mapping[str, Given]
 Where = Mapping[str, Label | Iterable[Label]]
+# A run, and its rows' cases if they are known already.
+_Read = tuple[Run, "pd.Series[int] | None"]
 
 
 class Source:
     """`samples` are the chosen rows of `run`, and keep their places in it as their index."""
 
     def __init__(
-        self, name: str, key: str, run: Run, path: Path | None, where: Where, cautions: list[str]
+        self, name: str, key: str, read: _Read, path: Path | None, where: Where, cautions: list[str]
     ) -> None:
+        run, self._case = read
         self.cautions, self.where = cautions, _phrase(where)
         self.name, self.key, self.run, self.path = name, key, run, path
         self.samples = run.samples.reset_index(drop=True)
@@ -48,7 +51,9 @@ class Source:
 
     @cached_property
     def case(self) -> "pd.Series[int]":
-        case = number_cases(self.samples, self.run.annotations)
+        case = self._case
+        if case is None or len(case) > len(self.samples):
+            case = number_cases(self.samples, self.run.annotations)
         if case.max() >= MAX_CASES:
             raise InvalidInput(
                 f"{self.name} has {case.max() + 1:,} cases, and the limit is {MAX_CASES:,}:"
@@ -106,18 +111,19 @@ def gather(runs: Iterable[Runs], where: Where | None, decimal: str | None = None
     for number, (name, each) in enumerate(given, 1):
         cautions: list[str] = []
         if isinstance(each, Run):
-            run, path, name = each, None, name or f"run{number}"
+            read: _Read = (each, None)
+            path, name = None, name or f"run{number}"
         else:
             with warnings.catch_warnings(record=True) as caught:  # a report repeats them
                 warnings.simplefilter("always", Caution)
-                run, path = _read(each, decimal), each
+                read, path = _read(each, decimal), each
             for said in caught:
                 warnings.warn(said.message, stacklevel=3)
                 cautions.append(labels.printable(str(said.message)))
             name = name or (_stem(path) if stems[_stem(path)] == 1 else str(path))
         name = unique(labels.printable(name), names)
         sources.append(
-            Source(name, unique(slug(name) or f"run{number}", keys), run, path, where, cautions)
+            Source(name, unique(slug(name) or f"run{number}", keys), read, path, where, cautions)
         )
     for column in where:
         if not any(column in source.samples for source in sources):
@@ -172,9 +178,9 @@ def _stem(path: Path) -> str:
     return path.resolve().name if path.is_dir() else path.stem
 
 
-def _read(path: Path, decimal: str | None) -> Run:
+def _read(path: Path, decimal: str | None) -> _Read:
     if not path.exists():
         raise StorageError(f"there is no run or file {path}")
     if path.name in (files.SAMPLES, files.MANIFEST) and (path.parent / files.MANIFEST).exists():
         raise InvalidInput(f"{path} is part of a run: give its directory, {path.parent}")
-    return load(path) if path.is_dir() else read_quoted(path, decimal=decimal)
+    return load_numbered(path) if path.is_dir() else (read_quoted(path, decimal=decimal), None)

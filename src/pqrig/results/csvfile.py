@@ -17,6 +17,7 @@ from pqrig.results.table import column_types
 # comes first. A label's own apostrophe gets another, so that reading can always remove one.
 _GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
 _NEEDS_QUOTES = re.compile('[,"\r\n]')
+_READ_AS: dict[type, Any] = {float: float, int: object}
 _TRUTH = {"true": True, "false": False, "": None}
 # pandas reads floats exactly from 3.1 on, and deprecates the option that older versions need.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
@@ -74,7 +75,10 @@ def whole_rows(data: bytes) -> bytes:
 
 
 def parse(data: bytes, types: Mapping[str, type]) -> pd.DataFrame:
-    """Raises ValueError or TypeError unless the data has exactly these columns and types."""
+    """Raises ValueError or TypeError unless the data has exactly these columns and types.
+
+    Text comes as categories, which are quick to read and to group by.
+    """
     if not data.removeprefix(codecs.BOM_UTF8).startswith(to_bytes(header(types)[:-1])):
         raise ValueError(f"its columns should be {', '.join(types)}")
     most_rows = len(data) // max(len(types), 1)  # pandas would fill short rows up, at any cost
@@ -83,7 +87,7 @@ def parse(data: bytes, types: Mapping[str, type]) -> pd.DataFrame:
         header=0,
         nrows=most_rows + 1,
         names=list(types),
-        dtype={name: float if kind is float else object for name, kind in types.items()},
+        dtype={name: _READ_AS.get(kind, "category") for name, kind in types.items()},
         keep_default_na=False,
         na_values={name: [""] for name, kind in types.items() if kind is float},
         **_EXACT_FLOATS,
@@ -100,9 +104,11 @@ def _decoded(column: "pd.Series[Any]", kind: type) -> Any:
     """Each distinct cell is converted once."""
     if kind is float:
         return column
-    codes, cells = pd.factorize(column.to_numpy())
-    if kind is str:
-        return pd.Series([cell.removeprefix("'") for cell in cells], dtype=str).array.take(codes)
     if kind is int:
+        codes, cells = pd.factorize(column.to_numpy())
         return pd.array([int(cell) if cell else None for cell in cells], dtype="Int64").take(codes)
+    codes, cells = column.cat.codes.to_numpy(), column.cat.categories.to_numpy()
+    if kind is str:
+        places, texts = pd.factorize(pd.Index([c.removeprefix("'") for c in cells], dtype=str))
+        return pd.Categorical.from_codes(places.astype(codes.dtype)[codes], texts)
     return pd.array([_TRUTH.get(cell.lower(), cell) for cell in cells], dtype="boolean").take(codes)

@@ -136,7 +136,7 @@ def read_whole_observations(directory: Path) -> bytes:
     whole = csvfile.whole_rows(data[:length])
     if len(whole) < len(data):
         message = f"{path} ends in {len(data) - len(whole)} half-written bytes, which are left out"
-        warnings.warn(message, Caution, stacklevel=3)
+        warnings.warn(message, Caution, stacklevel=4)
     return whole
 
 

@@ -28,6 +28,8 @@ _SETTINGS: Any = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,  # a figure asks for it, until it is settled
     "font.size": 9,
     "grid.color": "#DDDDDD",
     "legend.frameon": False,
@@ -61,6 +63,14 @@ def figure(width_in: float, height_in: float) -> Iterator[Figure]:
     """A new figure, to be drawn inside the `with` block."""
     with mpl.rc_context(_SETTINGS):
         yield _Figure(figsize=(width_in, height_in), dpi=120, layout="constrained")
+
+
+def settle(drawn: Figure) -> None:
+    """Lay a finished figure out once. Otherwise each saving does that, and draws it twice."""
+    if engine := drawn.get_layout_engine():
+        with mpl.rc_context(_SETTINGS):
+            engine.execute(drawn)
+            drawn.set_layout_engine(None)
 
 
 def check_path(path: StrPath) -> None:

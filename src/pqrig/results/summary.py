@@ -19,7 +19,7 @@ _ROUNDING = 1e-12  # the most that floating point makes of the spread of equal v
 def number_cases(samples: pd.DataFrame, annotations: Collection[str]) -> "pd.Series[int]":
     """Each row's case, counted from 0 in order of first appearance."""
     columns = table.case_columns(samples, annotations)
-    return samples.groupby(columns, sort=False, dropna=False).ngroup()
+    return samples.groupby(columns, sort=False, dropna=False, observed=True).ngroup()
 
 
 def summarise(
@@ -70,17 +70,19 @@ def half_width(squares: Any, blocks: Any, count: Any) -> Any:
 def _half_widths(
     values: "pd.Series[float]", case: "pd.Series[int]", block: "pd.Series[Any] | None"
 ) -> Any:
-    deviations = (values - values.groupby(case).transform("mean")).dropna()
-    case = case[deviations.index]
-    count = case.value_counts().sort_index()
+    grouped = values.groupby(case)
+    is_known = values.notna().to_numpy()
+    deviations = (values - grouped.transform("mean")).to_numpy()[is_known]
+    owners = case.to_numpy()[is_known]
     if block is not None:
         # A row with no block is a block of its own.
-        codes = pd.factorize(block[deviations.index])[0]
-        own = -1 - np.arange(len(codes))
-        deviations = deviations.groupby([case.to_numpy(), np.where(codes < 0, own, codes)]).sum()
-        case = pd.Series(deviations.index.get_level_values(0), index=deviations.index)
-    squares = (deviations**2).groupby(case)
-    return half_width(squares.sum(), squares.count(), count)
+        codes, cases = pd.factorize(block[is_known])[0], max(1, grouped.ngroups)
+        codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
+        numbers, blocks = pd.factorize(codes * cases + owners)
+        deviations, owners = np.bincount(numbers, deviations), blocks % cases
+    squares = pd.Series(deviations**2).groupby(owners)
+    blocks_of_case = squares.count()
+    return half_width(squares.sum(), blocks_of_case, grouped.count()[blocks_of_case.index])
 
 
 def median_intervals(samples: pd.DataFrame, case: "pd.Series[int]") -> pd.DataFrame:

@@ -90,13 +90,13 @@ def conform(rows: pd.DataFrame, annotations: Collection[str]) -> pd.DataFrame:
         **{name: defaults.get(name) for name in STANDARD if name not in rows}
     )
     types = {**STANDARD, **column_types(table.drop(columns=list(STANDARD)))}
+    origins, is_ok = table["origin"].drop_duplicates(), table["status"].isin([OK])
     table = pd.DataFrame({name: _typed(table[name], kind) for name, kind in types.items()})
-    for origin in table["origin"].unique():
+    for origin in table["origin"][origins.index]:
         check_origin(origin)
     if "sample" not in rows:
         cases = table.groupby(case_columns(table, annotations), sort=False, dropna=False)
         table["sample"] = cases.cumcount()
-    is_ok = table["status"].isin([OK])
     table.loc[is_ok & ~np.isfinite(table["value"]), "status"] = "no finite value"
     table["value"] = table["value"].where(is_ok & np.isfinite(table["value"]))
     return table
@@ -105,6 +105,9 @@ def conform(rows: pd.DataFrame, annotations: Collection[str]) -> pd.DataFrame:
 def _typed(column: "pd.Series[Any]", kind: type) -> "pd.Series[Any]":
     """What does not apply to a row is empty in a column of text, and missing in any other."""
     try:
+        if kind is str and isinstance(column.dtype, pd.CategoricalDtype):
+            texts = pd.Series([*column.cat.categories.astype(str), ""], dtype=str)  # missing is -1
+            return pd.Series(texts.array.take(column.cat.codes.to_numpy()), copy=False)
         if kind is str:
             return column.astype(str).mask(column.isna(), "")
         if kind is float:
