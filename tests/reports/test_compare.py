@@ -177,3 +177,18 @@ def test_a_newer_format_is_refused_in_one_line(tmp_path, command):
     result = invoke(command, tmp_path)
     (line,) = result.stderr.splitlines()
     assert (result.exit_code, "install a newer pqrig" in line) == (1, True)
+
+
+def test_a_stored_run_compares_as_it_did_in_memory(tmp_path):
+    labels = {"subject": ["z", "'z", "a", "z"] * 5, "loss": [0.1, None, None, 0.0] * 5}
+    run = run_of(np.arange(1.0, 21), **labels)
+    run.save(tmp_path)
+    stored, kept = (pqrig.compare({"r": each}, baseline="a").frame for each in (tmp_path, run))
+    pd.testing.assert_frame_equal(stored, kept)
+    assert stored["ratio"].tolist() == pytest.approx([12 / 11, 9 / 11, 10 / 11])
+
+
+def test_a_stack_without_its_work_area_is_not_passed_off_as_smaller():
+    ours = run_of([1000, 9000], metric=["stack", "work_area"], unit="B")
+    with pytest.warns(pqrig.Caution, match="leaves out its work area"):
+        pqrig.compare(run_of([5000], metric="stack", unit="B"), ours, where={"metric": "stack"})

@@ -124,7 +124,7 @@ def test_all_of_pqm4s_tables_are_read(read, text):
     assert set(rows["origin"]) == {"quoted"}
     encaps = rows.loc["ML-KEM-512", "encaps", "cycles"]
     assert encaps[["value", "least", "most", "executions"]].tolist() == [2000, 1990, 2010, 10]
-    assert rows["value"]["ML-DSA-44", "verify", "stack"] == 600
+    assert rows["value"]["ML-DSA-44", "verify", "ram"] == 600
     assert rows["value"]["ML-DSA-44", "keygen", "hashing"] == 0.615
     assert rows["value"]["ML-DSA-44", "all", "code_size"] == 8000
 

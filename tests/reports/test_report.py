@@ -110,7 +110,7 @@ def test_the_methods_say_what_the_run_recorded(plain):
     text = " ".join((plain[1] / "methods.tex").read_text().split())
     for fact in ("pqrig 0.0.9", "Z80", "measured on host (-O2)", "4 samples", "seed was 7"):
         assert fact in text
-    assert "quoted, not reproduced, for m4" in text
+    assert "were quoted for m4" in text
     assert "origins differ" in text
 
 
@@ -198,6 +198,16 @@ def test_runs_with_nothing_to_draw_still_give_a_report():
     html = pqrig.report(run_of([]), run_of([1.0], status="timeout")).html
     assert "no rows to show" in html
     assert "1 failed in ML-KEM-512, encaps: timeout" in html
+
+
+@pytest.mark.slow
+def test_a_simulation_has_its_own_figures_and_its_costs():
+    run = pqrig.simulate_nbiot(devices=1, seeds=1, suite="ecc", costs="paper:fpga")
+    assert "Plot of Energy of a handshake" in pqrig.report(run).html
+    html = pqrig.report(run, where={"metric": ["success", "field_bytes", "radio_energy"]}).html
+    assert "Plot of Energy of a handshake" not in html
+    assert "The costs that the simulation charged" in html
+    assert "times of cryptography from paper:fpga (quoted)" in html
 
 
 def test_only_an_html_file_is_written_over(tmp_path):

@@ -53,6 +53,12 @@ def test_parameters_keep_their_types(tmp_path):
     assert (loaded.meta, loaded.annotations) == (run.meta, ("start_s",))
 
 
+def test_whole_numbers_stay_exact_past_what_a_float_holds(tmp_path):
+    seeds = pd.array([2**53 + 1, None, -(2**63) + 1], dtype="Int64")
+    run_of([1.0, 2.0, 3.0], seed=seeds).save(tmp_path)
+    assert pqrig.load(tmp_path).samples["seed"].tolist() == seeds.tolist()
+
+
 def test_a_run_is_not_overwritten_unless_asked(tmp_path):
     run_of([1.0]).save(tmp_path)
     with pytest.raises(pqrig.StorageError, match="already holds a run"):

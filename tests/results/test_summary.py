@@ -99,3 +99,9 @@ def test_failed_rows_are_counted_and_never_averaged():
     case = only_case(run)
     assert (case["n"], case["failed"], case["mean"]) == (2, 3, 2.0)
     assert case["cause"] == "timeout (and 1 more)"
+
+
+def test_cases_stay_apart_however_many_labels_there_are():
+    labels = {f"flag{number}": ["a", "b", "c", "c"] for number in range(40)}
+    run = run_of([1.0, 2.0, 3.0, 4.0], subject=["A", "A", "A", "B"], **labels)
+    assert run.summary(base_units=True)["mean"].tolist() == [1, 2, 3, 4]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput
-from pqrig.reports import page
+from pqrig.reports import page, pqm4
 from pqrig.reports.matching import RUN, Baseline, pairs, read_baseline
 from pqrig.reports.sources import MAX_CASES, Runs, Source, Where, gather, is_blank, matching
 from pqrig.results import display, labels, table, units
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _RATIOS_IN_A_FIGURE = 120
+_BASELINES_AS_SERIES = 4
 _STATISTICS = ("mean", "median")
 _UNFAIR = {"origin": "origins", "device": "devices", "clock_hz": "clocks", "build": "builds"}
 _ADDED = (
@@ -76,7 +77,7 @@ class Comparison:
         )
         self.frame = _ratios(ours, theirs, self._names)
         left_out = cases[~is_base].drop(index=[index for index, _ in found])
-        self.cautions = [*_unfairness(ours, theirs), *_pitfalls(ours, theirs, cases)]
+        self.cautions = [*_unfairness(ours, theirs), *_pitfalls(ours, theirs, sources)]
         self._notes = list(self._explain(ours, theirs, left_out))
 
     def plot(self, path: StrPath | None = None) -> "Figure":
@@ -116,7 +117,8 @@ class Comparison:
             section.items.append(replace(shown, name=name))
             if panel[2]["ratio"].notna().any() and len(shown.body) <= _RATIOS_IN_A_FIGURE:
                 figure = plot.draw_ratios([panel])
-                section.items.append(Picture(name, shown.caption, shown.origins, figure))
+                caption = f"Ratios of {labels.printable(panel[2]['metric'].iloc[0])}: {panel[0]}"
+                section.items.append(Picture(name, caption, shown.origins, figure))
         return section
 
     def _by_metric(self) -> list[pd.DataFrame]:
@@ -167,12 +169,16 @@ class Comparison:
     def _panel(self, rows: pd.DataFrame) -> tuple[str, str, pd.DataFrame]:
         varying, phrase = self._naming(rows)
         series = [name for name in varying if name in (RUN, "backend", "target", "origin")]
+        if not series and 1 < rows["baseline"].nunique() <= _BASELINES_AS_SERIES:
+            series = ["baseline"]
         down = [name for name in varying if name not in series]
         rows = rows.sort_values("ratio", key=lambda ratios: ratios.isna(), kind="stable")
         records = rows.to_dict("records")
         drawn = rows.assign(
             _row=[labels.phrase(row, down).replace("baseline=", "against ") for row in records],
-            _series=[labels.phrase(row, series) for row in records],
+            _series=[
+                labels.phrase(row, series).replace("baseline=", "against ") for row in records
+            ],
             failed=0,
         )
         metric = labels.printable(rows["metric"].iloc[0])
@@ -184,6 +190,9 @@ class Comparison:
         yield f"ratio: the {self._statistic} over the baseline's, so 2 is twice as much."
         if (ours["_is_exact"] ^ theirs["_is_exact"]).any():
             yield "A quoted figure has no known spread: the interval covers the other side's alone."
+        sides = pd.concat([ours, theirs])
+        if ((sides["target"] == pqm4.TARGET) & (sides["metric"] == "ram")).any():
+            yield pqm4.DESCRIPTION
         if (ours[RUN] != theirs[RUN])[(ours["origin"] == "measured")].any():
             yield "An interval covers the spread within each run, and no drift between runs."
         for run, cases in left_out.groupby(RUN, sort=False):
@@ -282,13 +291,16 @@ def _unfairness(ours: pd.DataFrame, theirs: pd.DataFrame) -> Iterator[str]:
             yield f"{plural} differ in {len(unlike):,} of {len(ours):,} ratios: {kinds}{unscaled}"
 
 
-def _pitfalls(ours: pd.DataFrame, theirs: pd.DataFrame, cases: pd.DataFrame) -> Iterator[str]:
+def _pitfalls(ours: pd.DataFrame, theirs: pd.DataFrame, sources: Sequence[Source]) -> Iterator[str]:
     if count := int(((ours["failed"] > 0) | (theirs["failed"] > 0)).sum()):
         yield f"{count:,} of {len(ours):,} ratios leave out samples that failed"
-    with_work_area = cases.loc[cases["metric"] == "work_area", RUN]
+    with_work_area = [s.name for s in sources if s.run.samples["metric"].isin(["work_area"]).any()]
     is_lopsided = ours[RUN].isin(with_work_area) != theirs[RUN].isin(with_work_area)
     if (is_lopsided & (ours["metric"] == "stack")).any():
-        yield "pqrig's stack leaves out its work area, which other code has on the stack: go by ram"
+        yield (
+            "pqrig's stack leaves out its work area, which other code has on the stack:"
+            " call the other's figure ram to compare like with like"
+        )
 
 
 def _why_none(others: pd.DataFrame, bases: pd.DataFrame, baseline: str) -> str:

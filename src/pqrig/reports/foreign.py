@@ -86,7 +86,8 @@ def read_quoted(path: StrPath, *, decimal: str | None = None) -> Run:
         if samples.empty:
             raise InvalidInput("it has no figure")
         meta = {"source": file.name, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
-        if "executions" in samples:
+        if read is pqm4.samples:
+            meta["description"] = pqm4.DESCRIPTION
             samples["executions"] = pd.to_numeric(samples["executions"]).astype("Int64")
         annotations = [name for name in _ANNOTATIONS if name in samples]
         run = Run(samples.assign(origin="quoted"), meta, annotations=annotations)

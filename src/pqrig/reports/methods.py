@@ -1,7 +1,7 @@
 """How a run was made, in words and as a list. It says only what the run recorded."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -17,7 +17,7 @@ _VERBS = {
     "measured": "measured on",
     "emulated": "emulated, not measured, on",
     "modelled": "modelled, not measured, for",
-    "quoted": "quoted, not reproduced, for",
+    "quoted": "quoted for",
 }
 
 
@@ -52,6 +52,8 @@ def paragraph(source: Source) -> str:
     sentences = [
         *(text for meta in metas for text in _software(meta, summary)),
         *_figures(summary),
+        *_quoted(metas),
+        *_seeds(metas),
         *(text for meta in metas for text in _study(meta)),
         *_statistics(source),
     ]
@@ -95,12 +97,27 @@ def _figures(summary: pd.DataFrame) -> Iterator[str]:
         yield f"The figures of {metrics} were {_VERBS[str(origin)]} {where}{samples}"
 
 
+def _quoted(metas: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    sources = {
+        str(meta["source"]).rstrip(".")
+        + (f" (SHA-256 {str(meta['sha256'])[:12]})" if meta.get("sha256") else ""): None
+        for meta in metas
+        if meta.get("source")
+    }
+    if sources:
+        yield f"Quoted figures are from {'; '.join(sources)}"
+
+
+def _seeds(metas: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    counts = [n for meta in metas if isinstance(n := at(meta, "plan", "seeds"), int)]
+    if counts:
+        seeds = " to ".join(map(str, dict.fromkeys([min(counts), max(counts)])))
+        yield f"Each simulated case was run with {seeds} seed{'s' * (max(counts) != 1)}"
+
+
 def _study(meta: Mapping[str, Any]) -> Iterator[str]:
-    if meta.get("source"):
-        digest = f" (SHA-256 {str(meta['sha256'])[:12]})" if meta.get("sha256") else ""
-        yield f"Quoted figures are from {str(meta['source']).rstrip('.')}{digest}"
-    if seeds := at(meta, "plan", "seeds"):
-        yield f"Each case was simulated with {seeds} seed{'s' * (seeds != 1)}"
+    if meta.get("quick"):
+        yield "It is a quick run, with too few samples to publish"
     if charged := {f"{c.get('source')} ({c.get('origin')})": None for _, c in costs(meta)}:
         yield f"The simulation charged the times of cryptography from {listed(list(charged))}"
     for name in ("error_budget", "conformance"):
@@ -119,6 +136,8 @@ def _statistics(source: Source) -> Iterator[str]:
     how = "Student's"
     if table.BLOCK in source.samples:
         how = "from the spread between blocks of samples (Liang and Zeger 1986)"
+        if source.samples["origin"][source.samples[table.BLOCK].isna()].ne("quoted").any():
+            how += ", or Student's for samples that were not taken in blocks"
     yield f"Intervals are 95% confidence intervals of the mean, {how}"
     if summary["metric"].eq("success").any():
         yield "For a share of successes they are widened to cover Wilson's (1927)"

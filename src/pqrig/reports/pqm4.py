@@ -8,6 +8,7 @@ from typing import Any
 from pqrig.errors import InvalidInput
 from pqrig.reports.sheet import Numbers, Row
 
+TARGET = "pqm4"
 ANNOTATIONS = ("executions", "least", "most")
 _OPERATIONS = {
     "key generation": "keygen",
@@ -17,7 +18,11 @@ _OPERATIONS = {
     "verify": "verify",
 }
 _SIZES = {".text": "code_size", ".data": "data_size", ".bss": "bss_size", "total": "total_size"}
-_METRICS = {"cycles": ("cycles", "cycles"), "bytes": ("stack", "B"), "%": ("hashing", "ratio")}
+DESCRIPTION = (
+    "pqm4's memory figure is the stack, which also holds what pqrig keeps in a work area. It is"
+    " therefore given as ram. It leaves out data_size and bss_size."
+)
+_METRICS = {"cycles": ("cycles", "cycles"), "bytes": ("ram", "B"), "%": ("hashing", "ratio")}
 _COLUMN = re.compile(r"(.+?) ?\[(cycles|bytes|%)\](?: ?\((mean|min|max)\))?")
 _SCHEME = re.compile(r"(.+?)(?: \((\d{1,9}) executions\))?", re.IGNORECASE)
 _FIELDS = {"min": "least", "max": "most"}
@@ -63,7 +68,7 @@ def _of_row(cells: list[tuple[str, str]], numbers: Numbers) -> Iterator[dict[str
     if not (named := _SCHEME.fullmatch(scheme)):
         raise InvalidInput("it names no scheme")
     subject = named[1].upper() if named[1].lower().startswith(("ml-kem-", "ml-dsa-")) else named[1]
-    shared = {"subject": subject, "backend": backend, "target": "pqm4"}
+    shared = {"subject": subject, "backend": backend, "target": TARGET}
     shared |= {"executions": named[2] and int(named[2])}
     cases: dict[tuple[str, str], dict[str, float]] = {}
     for name, cell in figures:

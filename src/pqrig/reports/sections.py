@@ -19,7 +19,7 @@ from pqrig.results import directory as files
 from pqrig.results.document import Cell, Picture, Section, Table, slug, unique
 from pqrig.results.run import Run, preface
 from pqrig.results.summary import in_friendly_units
-from pqrig.results.view import View
+from pqrig.results.view import STEP, View
 from pqrig.studies.nbiot_plot import plot_nbiot
 from pqrig.studies.v2v_plot import plot_v2v
 from pqrig.studies.v2x_plot import plot_v2x
@@ -177,15 +177,26 @@ def _picture(metric: str, cases: pd.DataFrame) -> Picture:
 
 
 def _own_figures(source: Source) -> Iterator[Picture]:
-    studies = {str(methods.at(meta, "plan", "study")) for meta in methods.parts(source.run.meta)}
+    """Of an experiment, the study's largest step: all its steps at once would be unreadable."""
+    if source.where and set(source.samples["metric"]) != set(source.run.samples["metric"]):
+        return  # a bar that is a sum of metrics would come out short
+    meta = source.run.meta
+    studies = {str(methods.at(part, "plan", "study")) for part in methods.parts(meta)}
     for study, figures in _OWN_FIGURES.items():
         if study not in studies:
             continue
-        rows = source.samples[source.samples["origin"] == "modelled"]
+        rows, which = source.samples[source.samples["origin"] == "modelled"], ""
+        for step in rows[STEP].value_counts().index if STEP in rows else ():
+            if methods.at(meta, "steps", step, "plan", "study") == study:
+                rows = rows[rows[STEP] == step].drop(columns=STEP)
+                which = labels.printable(f", in the step {step}")
+                break
         run = Run(rows, annotations=source.run.annotations)
         for name, caption, draw in figures:
             with suppress(InvalidInput):  # --where left out what it draws
-                yield Picture(name, caption, ("modelled",), draw(run))
+                yield Picture(
+                    f"step-{name}" if which else name, caption + which, ("modelled",), draw(run)
+                )
 
 
 def _costs(source: Source) -> Iterator[Table]:

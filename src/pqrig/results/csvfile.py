@@ -5,7 +5,7 @@ import functools
 import io
 import operator
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from pqrig.results.table import column_types
 # comes first. A label's own apostrophe gets another, so that reading can always remove one.
 _GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
 _NEEDS_QUOTES = re.compile('[,"\r\n]')
-_READ_AS: dict[type, Any] = {float: float, int: object}
+_READ_AS = {float: float, int: float, str: "category", bool: "category"}
 _TRUTH = {"true": True, "false": False, "": None}
 # pandas reads floats exactly from 3.1 on, and deprecates the option that older versions need.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
@@ -81,34 +81,52 @@ def parse(data: bytes, types: Mapping[str, type]) -> pd.DataFrame:
     """
     if not data.removeprefix(codecs.BOM_UTF8).startswith(to_bytes(header(types)[:-1])):
         raise ValueError(f"its columns should be {', '.join(types)}")
-    most_rows = len(data) // max(len(types), 1)  # pandas would fill short rows up, at any cost
-    frame = pd.read_csv(
-        io.BytesIO(data),
-        header=0,
-        nrows=most_rows + 1,
-        names=list(types),
-        dtype={name: _READ_AS.get(kind, "category") for name, kind in types.items()},
-        keep_default_na=False,
-        na_values={name: [""] for name, kind in types.items() if kind is float},
-        **_EXACT_FLOATS,
-    )
-    if len(frame) > most_rows:
-        raise ValueError(f"its rows lack most of their {len(types)} cells")
+    frame = _read(data, types, {name: _READ_AS[kind] for name, kind in types.items()})
     if not isinstance(frame.index, pd.RangeIndex):
         raise ValueError(f"its rows have more than {len(types)} cells")
+    if altered := [name for name, kind in types.items() if _may_be_altered(frame[name], kind)]:
+        frame[altered] = _read(data, types, dict.fromkeys(altered, object), altered)
     columns = {name: _decoded(frame[name], kind) for name, kind in types.items()}
     return pd.DataFrame(columns, copy=False)
 
 
+def _read(
+    data: bytes, names: Collection[str], dtypes: dict[str, Any], only: list[str] | None = None
+) -> pd.DataFrame:
+    most_rows = len(data) // max(len(names), 1)  # pandas would fill short rows up, at any cost
+    frame: pd.DataFrame = pd.read_csv(
+        io.BytesIO(data),
+        header=0,
+        nrows=most_rows + 1,
+        names=list(names),
+        usecols=only,
+        dtype=dtypes,
+        keep_default_na=False,
+        na_values={name: [""] for name, dtype in dtypes.items() if dtype is float},
+        **_EXACT_FLOATS,
+    )
+    if len(frame) > most_rows:
+        raise ValueError(f"its rows lack most of their {len(names)} cells")
+    return frame
+
+
+def _may_be_altered(column: "pd.Series[Any]", kind: type) -> bool:
+    """Floats skip large whole numbers, and pandas 3.1 makes a number of a category such as 001."""
+    if kind is str:
+        return not all(isinstance(cell, str) for cell in column.cat.categories)
+    return kind is int and bool(column.abs().max() >= 2**53)
+
+
 def _decoded(column: "pd.Series[Any]", kind: type) -> Any:
-    """Each distinct cell is converted once."""
-    if kind is float:
-        return column
-    if kind is int:
-        codes, cells = pd.factorize(column.to_numpy())
-        return pd.array([int(cell) if cell else None for cell in cells], dtype="Int64").take(codes)
-    codes, cells = column.cat.codes.to_numpy(), column.cat.categories.to_numpy()
+    """Each distinct cell of text is converted once."""
+    if column.dtype == float:
+        return column.astype("Int64") if kind is int else column
+    coded = pd.Categorical(column)
+    codes = coded.codes
+    cells: list[Any] = list(map(str, coded.categories))
     if kind is str:
         places, texts = pd.factorize(pd.Index([c.removeprefix("'") for c in cells], dtype=str))
         return pd.Categorical.from_codes(places.astype(codes.dtype)[codes], texts)
+    if kind is int:
+        return pd.array([int(cell) if cell else None for cell in cells], dtype="Int64").take(codes)
     return pd.array([_TRUTH.get(cell.lower(), cell) for cell in cells], dtype="boolean").take(codes)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 MEANINGS = {
     "measured": "on real hardware, the host included",
-    "emulated": "in an emulator or a simulation of the circuit",
+    "emulated": "in an emulator, in a simulation of the circuit, or over an emulated link",
     "modelled": "worked out by a model",
     "quoted": "as another source gives it",
 }

@@ -13,11 +13,12 @@ from matplotlib.figure import Figure
 
 from pqrig.errors import InvalidInput
 from pqrig.results import labels, style, table
-from pqrig.results.view import View
+from pqrig.results.view import View, stand_ins
 
 MAX_CASES = 1000
 _WIDTH_IN = 9.0
 _MARGIN_IN = 1.2
+_LINE_IN = 0.15
 _LOG_RANGE = 30
 _SERIES = ("backend", "profile", "target", "origin")
 _PARTS_OF_RAM = ("stack", "work_area", "static")
@@ -44,7 +45,7 @@ def draw(summary: pd.DataFrame, x: str | None, metric: str | Iterable[str] | Non
     cases = cases.assign(_series=_phrases(cases, series), _row=_phrases(cases, rows))
     looks = {name: _look(index) for index, name in enumerate(cases["_series"].unique())}
     panels = [panel for _, panel in cases.groupby(["metric", "unit"], sort=False)]
-    heights = [_MARGIN_IN + (_rows_height_in(panel) if x is None else 2.4) for panel in panels]
+    heights = [_height_in(panel, is_curve=x is not None) for panel in panels]
     with style.figure(_WIDTH_IN, sum(heights)) as figure:
         grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
         for axes, panel in zip(grid[:, 0], panels, strict=True):
@@ -70,11 +71,16 @@ def draw_views(views: Sequence[View]) -> Figure:
         raise InvalidInput(f"a plot shows 1 to {MAX_CASES} cases, not {count}")
     names = dict.fromkeys(name for _, panel in panels for name in panel["_series"])
     looks = {name: _look(index) for index, name in enumerate(names)}
-    heights = [_MARGIN_IN + _rows_height_in(panel) for _, panel in panels]
+    notes = [textwrap.wrap(_note(panel), 64) for _, panel in panels]
+    heights = [
+        _height_in(panel) + _LINE_IN * len(note)
+        for (_, panel), note in zip(panels, notes, strict=True)
+    ]
     with style.figure(_WIDTH_IN, sum(heights)) as figure:
         grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
-        for axes, (view, panel) in zip(grid[:, 0], panels, strict=True):
+        for axes, (view, panel), note in zip(grid[:, 0], panels, notes, strict=True):
             _draw_rows(axes, panel.sort_index(), looks, view.layout.statistic)
+            axes.set_xlabel("\n".join([axes.get_xlabel(), *note]))
             axes.set_title(textwrap.fill(view.caption, 64))
     return figure
 
@@ -86,7 +92,7 @@ def draw_ratios(panels: Sequence[tuple[str, str, pd.DataFrame]]) -> Figure:
         raise InvalidInput(f"a plot shows 1 to {MAX_CASES} ratios, not {count}")
     names = dict.fromkeys(name for *_, panel in panels for name in panel["_series"])
     looks = {name: _look(index) for index, name in enumerate(names)}
-    heights = [_MARGIN_IN + _rows_height_in(panel) for *_, panel in panels]
+    heights = [_height_in(panel) for *_, panel in panels]
     with style.figure(_WIDTH_IN, sum(heights)) as figure:
         grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
         for axes, (title, label, panel) in zip(grid[:, 0], panels, strict=True):
@@ -134,9 +140,21 @@ def _look(index: int) -> dict[str, Any]:
     }
 
 
-def _rows_height_in(panel: pd.DataFrame) -> float:
+def _note(panel: pd.DataFrame) -> str:
+    others = stand_ins(panel)
+    return others and f"Quoted {others}"
+
+
+def _height_in(panel: pd.DataFrame, *, is_curve: bool = False) -> float:
+    """Enough for the rows, and for the legend beside them."""
     per_row = panel["_row"].value_counts()
-    return len(per_row) * (0.16 + 0.06 * int(per_row.max()))
+    rows_in = 2.4 if is_curve else len(per_row) * (0.16 + 0.06 * int(per_row.max()))
+    entries = [_entry(name).count("\n") + 1.4 for name in panel["_series"].unique()]
+    return _MARGIN_IN + max(rows_in, _LINE_IN * sum(entries))
+
+
+def _entry(name: str) -> str:
+    return textwrap.fill(name, 36, break_on_hyphens=False)
 
 
 def _draw_rows(
@@ -220,7 +238,7 @@ def _log_ticks(axis: Axis, span: float) -> None:
 
 def _legend(axes: Axes, handles: dict[str, Any]) -> None:
     if any(handles):
-        names = [textwrap.fill(name, 36, break_on_hyphens=False) for name in handles]
+        names = list(map(_entry, handles))
         axes.legend(handles.values(), names, loc="upper left", bbox_to_anchor=(1, 1))
 
 

@@ -18,8 +18,13 @@ _ROUNDING = 1e-12  # the most that floating point makes of the spread of equal v
 
 def number_cases(samples: pd.DataFrame, annotations: Collection[str]) -> "pd.Series[int]":
     """Each row's case, counted from 0 in order of first appearance."""
-    columns = table.case_columns(samples, annotations)
-    return samples.groupby(columns, sort=False, dropna=False, observed=True).ngroup()
+    case, bound = np.zeros(len(samples), np.int64), 1
+    for name in table.case_columns(samples, annotations):
+        codes, distinct = pd.factorize(samples[name])  # -1 where the label is missing
+        if bound * (len(distinct) + 1) >= 2**63:
+            case, bound = pd.factorize(case)[0], len(samples)
+        case, bound = case * (len(distinct) + 1) + codes + 1, bound * (len(distinct) + 1)
+    return pd.Series(pd.factorize(case)[0], index=samples.index)
 
 
 def summarise(

@@ -91,7 +91,9 @@ def conform(rows: pd.DataFrame, annotations: Collection[str]) -> pd.DataFrame:
     )
     types = {**STANDARD, **column_types(table.drop(columns=list(STANDARD)))}
     origins, is_ok = table["origin"].drop_duplicates(), table["status"].isin([OK])
-    table = pd.DataFrame({name: _typed(table[name], kind) for name, kind in types.items()})
+    table = pd.DataFrame(
+        {name: _typed(table[name], kind) for name, kind in types.items()}, copy=False
+    )
     for origin in table["origin"][origins.index]:
         check_origin(origin)
     if "sample" not in rows:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from pqrig.results import display, labels, table, units
 from pqrig.results.directory import StrPath
-from pqrig.results.document import Cell, Table
+from pqrig.results.document import Cell, Table, listed
 from pqrig.results.summary import (
     has_too_few_runs,
     in_friendly_units,
@@ -150,14 +150,10 @@ class View:
         cases = self._cases
         named = [name for name in self._columns if name not in (_QUANTITY, *self._alike)]
         records = cases.to_dict("records")
-        cases = cases.assign(
+        return cases.assign(
             _row=[labels.phrase(case, self._rows) for case in records],
             _series=[labels.phrase(case, named) for case in records],
         )
-        for name, group in cases.groupby("_series"):
-            if others := _stand_ins(group):
-                cases.loc[group.index, "_series"] = f"{name}, {others}".removeprefix(", ")
-        return cases
 
     def for_report(self, name: str, key_of: Callable[[int], str]) -> Table | None:
         """`key_of` names a case, given its `FIRST`. A view of no rows gives None."""
@@ -264,7 +260,7 @@ class View:
         for (origin, target), group in cases.groupby(["origin", "target"], sort=False):
             counts = " to ".join(map(str, dict.fromkeys([group["n"].min(), group["n"].max()])))
             facts = [f"n={counts}" * int(group["n"].max() > 1), labels.common(group, self._unshown)]
-            facts.append(_stand_ins(group))
+            facts.append(stand_ins(group))
             if origin == "quoted" and self.layout.statistic in ("median", "p95"):
                 facts.append(f"as its source gives it, which need not be a {self.layout.statistic}")
             if any(facts):
@@ -339,10 +335,11 @@ def _arrange(cases: pd.DataFrame, layout: Layout) -> tuple[list[str], list[str],
     return rows, columns, unshown
 
 
-def _stand_ins(cases: pd.DataFrame) -> str:
+def stand_ins(cases: pd.DataFrame) -> str:
     """Such as "with Kyber512 for ML-KEM-512"."""
     pairs = dict.fromkeys(zip(cases.get(_QUOTED_AS, ()), cases["subject"], strict=False))
-    phrase = " and ".join(f"{theirs} for {ours}" for theirs, ours in pairs if theirs)
+    phrases = [f"{theirs} for {ours}" for theirs, ours in pairs if theirs]
+    phrase = listed(phrases, len(phrases))
     return labels.printable(phrase and f"with {phrase}")
 
 
