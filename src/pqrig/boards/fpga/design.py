@@ -61,7 +61,7 @@ def load(native: Path | None = None) -> Design:
     )
 
 
-def firmware(*, switches: Collection[str] = (), toolchain: str | None = None) -> bare.Firmware:
-    compiler = toolchains.riscv(toolchain)
+def firmware(*, switches: Collection[str] = ()) -> bare.Firmware:
+    compiler = toolchains.riscv()
     flags = ["-DPQRIG_HAS_ACCELERATORS", *study.flags(switches, compiler)]
     return bare.build(bare.IBEX, compiler, flags=flags)
