@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from support import cbuild, needs
 
 import pqrig
+from pqrig.boards import serial_port
 from pqrig.boards.child import ChildTransport
 from pqrig.boards.fpga import design, loader, simulator
 from pqrig.cli import main
@@ -57,8 +58,10 @@ def pty():
 
 
 @pytest.fixture
-def port(pty):
+def port(pty, monkeypatch):
     """The serial port of an FPGA that has just been programmed, so its RAM is empty."""
+    # On a busy machine the simulation takes its bytes far below the port's baud rate.
+    monkeypatch.setattr(serial_port, "WRITE_WAIT_S", 60)
     leader, name = pty
     with subprocess.Popen([simulator.program()], stdin=leader, stdout=leader) as system:
         yield name
