@@ -18,11 +18,7 @@ from pqrig.boards import jobs
 pytestmark = pytest.mark.slow
 
 Q = 3329
-
-
-@pytest.fixture(params=["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"])
-def name(request):
-    return request.param
+NAMES = ["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"]
 
 
 def assembled(s, t, rho, z):
@@ -50,6 +46,7 @@ class TestConformance(KemConformance):
         return rtl_board.kem("ML-KEM-512", backend="accelerated")
 
 
+@pytest.mark.parametrize("name", NAMES)
 def test_nist_vectors(rtl_board, name):
     scheme = rtl_board.kem(name, backend="accelerated")
     for case in nist_cases("keyGen", name)[:2]:
@@ -63,8 +60,11 @@ def test_nist_vectors(rtl_board, name):
         assert scheme.load_private_key(case["dk"]).decapsulate(case["c"]) == case["k"]
 
 
-def test_decapsulation_takes_the_same_cycles_for_every_secret_and_ciphertext(rtl_board, name):
-    entry = rtl_board.implementation(name, backend="accelerated")
+@pytest.mark.parametrize(
+    ("name", "backend"), [*((name, "accelerated") for name in NAMES), ("ML-KEM-512", "portable")]
+)
+def test_decapsulation_takes_the_same_cycles_for_any_secret_or_ciphertext(rtl_board, name, backend):
+    entry = rtl_board.implementation(name, backend=backend)
 
     def cycles(private, ciphertext):
         return rtl_board._measure(entry, jobs.decaps(private, ciphertext)).metrics["cycles"]

@@ -17,6 +17,7 @@ from pqrig.boards.transport import Connection
 
 pytestmark = pytest.mark.slow
 
+READER = Path(__file__).with_name("leftovers.s")
 PLACES = [
     (block, index)
     for block, count in {"ecc": 32, "mlkem": 8, "mldsa": 32}.items()
@@ -25,10 +26,14 @@ PLACES = [
 CHALLENGE = ("mldsa", 24)  # NTT(c) of the signature, which is public
 
 
+def flagged(flags):
+    return {place for place, flag in zip(PLACES, flags, strict=True) if flag}
+
+
 @pytest.fixture(scope="module")
 def leftovers():
     needs.rtl()
-    reader = probe.assemble(Path(__file__).with_name("leftovers.s"))
+    reader = probe.assemble(READER)
     command = [simulator.program(), design.firmware().image]
 
     def after(name, operation):
@@ -37,8 +42,8 @@ def leftovers():
             assert board.measure(name, operation, backend="accelerated", seed=b"").status == "ok"
             loader.load(line, reader, "rtl")
             line.write(b"?")
-            told = probe.receive(line, len(PLACES) + 8, "leftovers.s")
-        held = {place for place, flag in zip(PLACES, told[:-8], strict=True) if flag}
+            told = probe.receive(line, len(PLACES) + 8, READER.name)
+        held = flagged(told[:-8])
         return held if told[-8:] == hashlib.shake_128().digest(8) else held | {("keccak", 0)}
 
     return after
@@ -62,3 +67,11 @@ def test_no_secret_outlasts_its_operation(leftovers, name, operation):
 )
 def test_what_verification_need_not_wipe_is_seen(leftovers, name, blocks):
     assert {block for block, _ in leftovers(name, "verify")} == blocks
+
+
+def test_a_polynomial_left_in_the_ml_kem_block_is_seen(tmp_path):
+    """No operation leaves one, so the reader first loads slot 7 itself."""
+    needs.rtl()
+    load = "li a0, 0x20030000\nli a1, 0xC073\nsw a1, 0(a0)\n" + "sw a1, 4(a0)\n" * 96
+    (tmp_path / "left.s").write_text(READER.read_text().replace("_start:\n", f"_start:\n{load}"))
+    assert flagged(probe.output(tmp_path / "left.s", len(PLACES), b"?")) == {("mlkem", 7)}
