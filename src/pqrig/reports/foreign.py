@@ -29,7 +29,7 @@ _COLUMNS = _aliases(
     backend="implementation library",
     target="platform board",
     source="reference",
-    note="notes comment comments",
+    note="notes comment comments remark remarks",
     unit="units",
 )
 _OPERATIONS = _aliases(
@@ -40,6 +40,7 @@ _OPERATIONS = _aliases(
     verify="verification",
 )
 _ANNOTATIONS = ("source", "note", "line", table.BLOCK, *pqm4.ANNOTATIONS)
+_SUMS = ("total", "sum", "average", "mean")
 _COUNTS = ("cycles", "instructions")
 _NEED_A_UNIT = ("time", "latency", "duration", "energy", "stack", "ram", "memory", "clock")
 # What a column such as "keygen (ms)" measures.
@@ -137,14 +138,17 @@ def _column(heading: str, is_long: bool) -> _Column:
 
 
 def _samples(rows: Sequence[Row], separator: str, decimal: str | None) -> Iterator[dict[str, Any]]:
-    (_, header), *body = rows
+    (_, typed), *body = rows
+    header = list(map(sheet.plain, typed))
+    if pqm4.is_rearranged(header):
+        raise InvalidInput("pqm4's columns were moved or added to: give its file as it is")
     is_long = "value" in (_word(re.split(r"[(\[]", cell)[0]) for cell in header)
     columns = {place: _column(cell, is_long) for place, cell in enumerate(header) if cell}
     if len(set(columns.values())) < len(columns):
         raise InvalidInput("two columns mean the same")
     if all(unit is None or name == "clock" for name, unit in columns.values()):
         raise InvalidInput('no column is a figure: name one as "time (ms)", "cycles" or "value"')
-    body = [row for row in body if row.cells != header and not _is_remark(row.cells, columns)]
+    body = [row for row in body if row.cells != typed and not _is_remark(row.cells)]
     figures = (row.cells[p] for row in body for p, c in columns.items() if _has(row, p, c))
     numbers = Numbers(figures, separator, decimal)
     for line, cells in body:
@@ -166,17 +170,18 @@ def _has(row: Row, place: int, column: _Column) -> bool:
     return column.unit is not None and place < len(row.cells)
 
 
-def _is_remark(cells: list[str], columns: dict[int, _Column]) -> bool:
-    """A comment, or a line of text that stands alone, as a footnote does."""
-    given = [cell for cell in cells if cell]
-    return given[0].startswith("#") or (len(given) == 1 and not sheet.is_figure(given[0]))
+def _is_remark(cells: list[str]) -> bool:
+    """A comment, a spreadsheet's sum, or a line of text that stands alone, as a footnote does."""
+    first, *rest = [cell for cell in cells if cell]
+    is_sum = first.casefold().rstrip(":") in _SUMS and all(map(sheet.is_figure, rest))
+    return is_sum or first.startswith("#") or not (rest or sheet.is_figure(first))
 
 
 def _of_row(cells: dict[_Column, str], numbers: Numbers) -> Iterator[dict[str, Any]]:
     labels: dict[str, Any] = {c.name: _label(c.name, v) for c, v in cells.items() if c.unit is None}
     labels.pop("origin", None)
     if not labels["subject"]:
-        raise InvalidInput("it names no subject")
+        raise InvalidInput("it names no subject; a row of units belongs in the header")
     row_unit, row_metric = labels.pop("unit", ""), _word(labels.pop("metric", ""))
     found = []
     for (name, unit), cell in cells.items():
@@ -200,6 +205,8 @@ def _of_row(cells: dict[_Column, str], numbers: Numbers) -> Iterator[dict[str, A
             case["operation"] = _OPERATIONS[name]
         elif "operation" not in labels:
             raise InvalidInput('there is no column `operation`, and none such as "keygen (ms)"')
+        elif not labels["operation"]:
+            raise InvalidInput("it names no operation")
         found.append(case)
     yield from (labels | case for case in found)
 

@@ -37,6 +37,11 @@ def is_header(cells: list[str]) -> bool:
     )
 
 
+def is_rearranged(header: list[str]) -> bool:
+    """Of a header that is not pqm4's: whether it has pqm4's columns of extremes all the same."""
+    return any(column[2] != "value" for column in map(_column, header) if column)
+
+
 def _column(cell: str) -> tuple[str, str, str] | None:
     match = _COLUMN.fullmatch(cell.casefold())
     if not match or match[1] not in (*_OPERATIONS, *_SIZES):

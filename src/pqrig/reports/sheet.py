@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Decimal
@@ -53,10 +54,12 @@ def _rows(text: str, separator: str) -> list[Row]:
 
 
 def is_figure(cell: str) -> bool:
-    return _NUMBER.fullmatch(_plain(cell)) is not None
+    return _NUMBER.fullmatch(plain(cell)) is not None
 
 
-def _plain(cell: str) -> str:
+def plain(cell: str) -> str:
+    """Without full-width forms or typographic signs."""
+    cell = unicodedata.normalize("NFKC", cell).replace("\N{GREEK SMALL LETTER MU}", "µ")
     return cell.replace("\N{MINUS SIGN}", "-").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
 
 
@@ -67,7 +70,7 @@ class Numbers:
         if decimal not in (None, ".", ","):
             raise InvalidInput(f"the decimal mark is '.' or ',', not {decimal!r}")
         self._separator = separator
-        found = (_NUMBER.fullmatch(_plain(cell)) for cell in set(cells))
+        found = (_NUMBER.fullmatch(plain(cell)) for cell in set(cells))
         readings = (list(_readings(match[1])) for match in found if match)
         shown = {marks[0] for marks in readings if len(marks) == 1}
         self._marks = {decimal} if decimal else shown
@@ -76,7 +79,7 @@ class Numbers:
         """A figure and whatever unit follows it, or None where the source gives none."""
         if cell.casefold() in _NO_FIGURE:
             return None
-        match = _NUMBER.fullmatch(_plain(cell))
+        match = _NUMBER.fullmatch(plain(cell))
         readings = _readings(match[1]) if match else {}
         if not match or not readings:
             raise InvalidInput(f"{cell[:40]!r} is not a number")
