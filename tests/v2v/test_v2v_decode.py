@@ -193,6 +193,12 @@ def test_a_line_of_words_is_named_wherever_it_stands(frames, rows_of):
         assert len(rows_of(f"{good}\nread error\n" * 7)) == 7
 
 
+def test_a_spreadsheets_error_is_no_comment(frames, rows_of):
+    good = frames[1].hex()
+    rows = rows_of(f"#N/A,{good}\n2\t#DIV/0!\t{good}\n#{good}\n  # {good}\n{good} #NOTE")
+    assert rows[rows["type"] == "BSM"]["number"].tolist() == [1, 2, 5]
+
+
 def test_a_file_that_breaks_off_keeps_what_came_before(frames, capture, rows_of):
     with pytest.warns(pqrig.Caution, match="cut short or damaged after packet 2"):
         assert rows_of(capture.read_bytes()[:-9])["verified"].tolist() == [True] * 2

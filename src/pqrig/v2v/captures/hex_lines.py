@@ -10,7 +10,8 @@ from pqrig.wire import Malformed
 MAX_LINE = 8 * wsmp.MAX_DATA_BYTES  # room for "0x00, " a byte, and for other columns
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
-_COMMENT = re.compile(r"^\s*(#|//).*|\s(#|//).*")
+# A spreadsheet's errors, such as #N/A and #DIV/0!, start no comment.
+_COMMENT = re.compile(r"(^|\s)(#(?!N/A|[A-Z/0]{3,8}[!?])|//).*")
 _PREFIX = re.compile(r"\b0x|\\x", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
 _HEX = re.compile(r"[0-9a-fA-F]+")
