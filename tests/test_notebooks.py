@@ -8,8 +8,9 @@ NOTEBOOKS = sorted((needs.ROOT / "notebooks").glob("*.ipynb"))
 
 
 def as_case(path):
-    """One that runs an experiment may build firmware and start emulators."""
-    return pytest.param(path, marks=[pytest.mark.slow] * ("run_experiment" in path.read_text()))
+    """One that runs an experiment or models power may build firmware and start emulators."""
+    is_slow = any(call in path.read_text() for call in ("run_experiment", "leakage_power"))
+    return pytest.param(path, marks=[pytest.mark.slow] * is_slow)
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

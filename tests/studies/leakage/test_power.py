@@ -55,6 +55,13 @@ def test_npy_files_by_class_or_with_labels(arrays, tmp_path, monkeypatch):
     assert len(pqrig.plot_leakage(run).axes) == 3
 
 
+def test_numbered_files_meet_their_labels_in_the_order_of_their_numbers(arrays, tmp_path):
+    for n, row in enumerate(np.vstack(arrays)):
+        np.save(tmp_path / f"trace{n}", row)
+    run = pqrig.leakage_power(traces=tmp_path, labels=np.arange(40) < 20)
+    assert peaks(run) == {"": largest_t(arrays)}
+
+
 def test_trace_files_are_lined_up_by_their_marker(arrays, tmp_path):
     for name, rows in zip(["fixed [1]", "random"], arrays, strict=True):
         for n, row in enumerate(rows):

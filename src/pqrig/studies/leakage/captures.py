@@ -43,7 +43,7 @@ class Captured(Source):
         self._said: set[str] = set()
 
     def details(self, test: Tvla, strengths: Floats) -> Details:
-        remark = ""
+        remark = f"Each trace has {test.samples:,} samples."
         if self._longest > test.samples + 2:  # each edge of a marker may move by a sample
             remark = (
                 f"Only the first {test.samples:,} samples were tested, as in the shortest trace;"
@@ -53,7 +53,7 @@ class Captured(Source):
             self._warn_once("the classes differ much in size, which can raise a false alarm")
         remark += "".join(f" Caution: {said}." for said in sorted(self._said))
         interval = {"interval_s": self._scale[0]} if self._scale else {}
-        return Details(remark=remark.strip(), meta={"sample": "sample", **interval})
+        return Details(remark=remark, meta={"sample": "sample", **interval})
 
     def _cut(self, trace: Trace) -> list[NDArray[Any]]:
         """A trace from each segment: all of it, or the marker's longest pulse."""

@@ -1,7 +1,9 @@
 """Power traces that exist already: arrays, .npy files, and what `read_trace` reads."""
 
 import glob
+import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -48,11 +50,11 @@ class Stored(Captured):
             if path.resolve() in seen:
                 raise InvalidInput(f"{path} is given twice, and each trace must count once")
             seen.add(path.resolve())
-        self.labels, self.setup = (
-            labels,
-            {"files": len(paths), "channel": channel, "marker": marker},
-        )
-        self._reader = reader
+        listing = "\0".join(f"{path} {path.stat().st_mtime_ns}" for path in paths)
+        files = hashlib.sha256(os.fsencode(listing)).hexdigest()[:16]
+        self.setup = {"files": files, "channel": channel, "marker": marker}
+        self.labels, self._reader = labels, reader
+        self._is_origin_given = "origin" in labels
 
     def blocks(self, seed: int, done: int) -> Iterator[Block]:
         """The classes take turns, so that the history shows both growing."""
@@ -101,10 +103,9 @@ class Stored(Captured):
 
     def _note_origin(self, origin: str) -> None:
         """The user's word stands. Without it, all traces must be of one origin."""
-        if "origin" not in self.labels:
-            self.labels["origin"] = self.setup["origin"] = origin
-        if self.setup.get("origin", origin) != origin:
-            raise TraceError(f"it is {origin}, and the traces before it {self.setup['origin']}")
+        first = self.labels.setdefault("origin", origin)
+        if origin != first and not self._is_origin_given:
+            raise TraceError(f"it is {origin}, and the traces before it {first}")
 
 
 def _items(given: Any) -> Iterator[Path | Trace | NDArray[Any]]:
@@ -122,10 +123,11 @@ def _files(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     pattern = f"{glob.escape(str(path))}/*" if path.is_dir() else str(path)
-    found = sorted(filter(Path.is_file, map(Path, glob.glob(pattern))))  # noqa: PTH207
+    found = list(filter(Path.is_file, map(Path, glob.glob(pattern))))  # noqa: PTH207
     if not found:
         raise TraceError(f"there is no trace file in {path}")
-    return found
+    # In the order of their labels, 2 comes before 10.
+    return sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
 
 
 def _load_npy(path: Path) -> NDArray[Any]:

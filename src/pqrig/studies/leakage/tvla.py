@@ -50,7 +50,7 @@ class Tvla:
 
     @property
     def threshold(self) -> float:
-        """What |t| passes anywhere, in either order, once in 100,000 tests of identical classes."""
+        """What |t| passes, at any sample or order, about once in 100,000 tests with no leak."""
         self._require_traces()
         chance = FALSE_ALARM / (len(ORDERS) * self.samples)
         # Welch's degrees of freedom are never fewer than these.
