@@ -45,6 +45,18 @@ PQRIG_INLINE uint32_t pqrig_select(uint32_t mask, uint32_t if_set, uint32_t if_c
     return if_clear ^ (mask & (if_set ^ if_clear));
 }
 
+/* a + b. Xtensa has no carry flag, and its compilers would find the carry with a branch. */
+PQRIG_INLINE int64_t pqrig_add64(int64_t a, int64_t b) {
+#ifdef __XTENSA__
+    uint32_t x = (uint32_t)a, y = (uint32_t)b, low = pqrig_barrier(x + y);
+    uint32_t carry = ((x & y) | ((x | y) & ~low)) >> 31;
+    uint32_t high = (uint32_t)(a >> 32) + (uint32_t)(b >> 32) + carry;
+    return (int64_t)((uint64_t)high << 32 | low);
+#else
+    return a + b;
+#endif
+}
+
 PQRIG_INLINE uint32_t pqrig_mask_differ(const uint8_t *a, const uint8_t *b, size_t bytes) {
     uint8_t difference = 0;
     for (size_t i = 0; i < bytes; i++) {

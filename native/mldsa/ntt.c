@@ -95,7 +95,7 @@ void pqrig_mldsa_multiply(mldsa_poly *out, const mldsa_ntt *a, const mldsa_ntt *
         for (size_t term = 0; term < count; term++) {
             PQRIG_UNROLL(4)
             for (size_t j = 0; j < 4; j++) {
-                sums[j] += (int64_t)a[term].c[i + j] * b[term].c[i + j];
+                sums[j] = pqrig_add64(sums[j], (int64_t)a[term].c[i + j] * b[term].c[i + j]);
             }
         }
         PQRIG_UNROLL(4)

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "common/secret.h"
+
 #define PRIME_INVERSE UINT32_C(4278194177) /* modulo 2^32 */
 
 /* 2^64 / 256 mod p: undoes the inverse NTT's doublings and two Montgomery reductions. */
@@ -116,7 +118,7 @@ PQRIG_INLINE void multiply_columns(saber_ntt *out, saber_matrix matrix, const sa
             int64_t sum = 0;
             PQRIG_UNROLL(4)
             for (size_t j = 0; j < columns; j++) {
-                sum += (int64_t)row[j * matrix.column_step].wide[k] * factors[j];
+                sum = pqrig_add64(sum, (int64_t)row[j * matrix.column_step].wide[k] * factors[j]);
             }
             int32_t quotient = (int32_t)((uint32_t)sum * PRIME_INVERSE);
             out[i].wide[k] = (int32_t)(sum >> 32) - multiply_high(quotient, SABER_PRIME);
