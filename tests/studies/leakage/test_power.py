@@ -7,6 +7,7 @@ from support.fake_scopes import Rigol
 from support.metered_board import MeteredBoard, nothing
 
 import pqrig
+from pqrig.boards import attempts, jobs
 from pqrig.boards.emulators import probe
 from pqrig.cli import main
 from pqrig.studies.leakage import captures, classes
@@ -106,8 +107,8 @@ ROWS = np.eye(4)
         ({"fixed": ROWS, "random": ROWS, "control": True}, "--control does not apply"),
         ({"fixed": ROWS, "random": ROWS, "marker": "CH2"}, "no channel or marker"),
         ({"fixed": ROWS, "random": ROWS, "origin": "guessed"}, "origin must be"),
-        ({"fixed": ROWS, "random": ROWS[0]}, "at least 2 traces"),
-        ({"fixed": ROWS, "random": ROWS[:0]}, "at least 2 traces"),
+        ({"fixed": ROWS, "random": ROWS[0]}, "at least 8 traces"),
+        ({"fixed": ROWS, "random": ROWS[:0]}, "at least 8 traces"),
         ({"fixed": ROWS, "random": [[1, 2]]}, "not int"),
         ({"fixed": ROWS, "random": "absent"}, "no trace file in absent"),
         ({"fixed": "good.npy", "random": "g*.npy"}, "given twice"),
@@ -202,6 +203,23 @@ class TestTheModel:
             places, weights = opened.read()
         assert counted <= len(places) < counted + 50
         assert (weights.min(), weights.max()) == (0, 32)
+
+    @pytest.mark.parametrize("profile", ["fast", "small"])
+    def test_ml_dsas_mask_steers_only_the_public_challenge_and_hint(self, profile):
+        key = pqrig.signature("ML-DSA-44").from_seed(bytes(32))
+        signings = (jobs.sign(key, b"", b"", bytes([n]) * 32) for n in range(24))
+        counts = []
+        with probe.open_probe() as opened:
+            signer = opened.board.signature("ML-DSA-44", profile=profile)
+            remote = signer.load_private_key(key.to_bytes())
+            for job in signings:
+                if attempts.count(*job.inputs, job.output) == 1:
+                    remote.sign(b"", randomness=job.inputs[1])
+                    names, codes = opened.functions(opened.read()[0])
+                    counts.append(np.bincount(codes, minlength=len(names)))
+        varying = {names[code] for code in np.flatnonzero(np.ptp(counts, axis=0))}
+        public = ("sample_challenge", "spread_challenge", "encode_hint")
+        assert varying == {f"pqrig_mldsa_{name}" for name in public}
 
     def test_a_run_that_takes_another_branch_is_named(self, monkeypatch):
         monkeypatch.setattr(classes, "_SABER", ("ML-KEM-512",))

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from pqrig.errors import StorageError
+from pqrig.errors import InvalidInput, StorageError
 from pqrig.paths import as_path
 from pqrig.results import units
 from pqrig.results.directory import StrPath
@@ -131,6 +131,12 @@ def _feed(
             saved_at_s = time.monotonic()
         if progress and runs:
             progress(done, runs)
+    if 2 * min(test.counts) < FEWEST_RUNS:
+        fixed, random = test.counts
+        raise InvalidInput(
+            f"a test needs at least {FEWEST_RUNS // 2} traces of each class, and there are {fixed}"
+            f" fixed and {random} random ones"
+        )
     return test, [*(point for point in history if point[0] < sum(test.counts)), _point(test)]
 
 
