@@ -55,7 +55,8 @@ def timing(*backends: str) -> bool:
 def power() -> bool:
     test = pqrig.leakage_power
     verdicts = [show(test, True, control=True), show(test, False, control=True, vary="nothing")]
-    verdicts += [show(test, True, name) for name in ("ML-KEM-512", "LightSaber", "ML-DSA-44")]
+    verdicts += [show(test, True, name) for name in ("ML-KEM-512", "LightSaber")]
+    verdicts.append(show(test, True, "ML-DSA-44", runs=64))
     return all([*verdicts, show(test, False, "ML-KEM-512", vary="nothing")])
 
 
