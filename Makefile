@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SHIPPED := CMakeLists.txt $(shell find native experiments -type f 2>/dev/null)
 C_FILES = $(shell find native tests benchmarks -name '*.[ch]' -o -name '*.cc' 2>/dev/null)
 
-.PHONY: demo test test-slow fuzz lint format install clean
+.PHONY: demo test test-slow constant-time fuzz lint format install clean
 
 demo: $(VENV)/.built
 	$(BIN)/pqrig demo
@@ -14,6 +14,9 @@ test: install
 
 test-slow: install $(VENV)/.slow
 	$(BIN)/pytest -n auto -m slow
+
+constant-time: install $(VENV)/.slow
+	PQRIG_ALL_BUILDS=1 $(BIN)/pytest -n auto tests/native/test_constant_time.py
 
 fuzz: install
 	PYTHONPATH=tests $(BIN)/python -m fuzz $(FUZZ)

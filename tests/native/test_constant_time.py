@@ -1,5 +1,6 @@
 """No branch, index or division depends on a secret, and none is left in a work area."""
 
+import os
 import platform
 import re
 import subprocess
@@ -13,11 +14,13 @@ from pqrig.boards.build import sources, toolchains
 pytestmark = pytest.mark.slow
 
 LEVELS = ("-O3", "-O2", "-O1", "-Os")
+RARE = ("gcc-O1", "clang-O1", "clang-O2")  # left to `make constant-time`, to keep CI short
 # Valgrind 3.19 cannot read Clang's DWARF 5.
 TAINTED = [
     Build(compiler, (level, "-gdwarf-4", "-DPQRIG_VALGRIND"))
     for compiler in ("gcc", "clang")
     for level in LEVELS
+    if os.environ.get("PQRIG_ALL_BUILDS") or compiler + level not in RARE
 ]
 TAINT_PROGRAMS = {family: HARNESS / f"taint_{kind}.c" for family, kind in FAMILIES.items()}
 TAINT_PROGRAMS["curve25519"] = cbuild.TESTS / "curve25519" / "taint.c"
