@@ -203,7 +203,7 @@ def test_runs_with_nothing_to_draw_still_give_a_report():
 @pytest.mark.slow
 def test_a_simulation_has_its_own_figures_and_its_costs():
     run = pqrig.simulate_nbiot(devices=1, seeds=1, suite="ecc", costs="paper:fpga")
-    assert "Plot of Energy of a handshake" in pqrig.report(run).html
+    assert re.search("Plot of Energy of a handshake .*coverage=0", pqrig.report(run).html)
     html = pqrig.report(run, where={"metric": ["success", "field_bytes", "radio_energy"]}).html
     assert "Plot of Energy of a handshake" not in html
     assert "The costs that the simulation charged" in html

@@ -19,6 +19,7 @@ from pqrig.results import directory as files
 from pqrig.results.document import Cell, Picture, Section, Table, slug, unique
 from pqrig.results.run import Run, preface
 from pqrig.results.summary import in_friendly_units
+from pqrig.results.table import STANDARD
 from pqrig.results.view import STEP, View
 from pqrig.studies.nbiot_plot import plot_nbiot
 from pqrig.studies.v2v_plot import plot_v2v
@@ -192,11 +193,12 @@ def _own_figures(source: Source) -> Iterator[Picture]:
                 which = labels.printable(f", in the step {step}")
                 break
         run = Run(rows, annotations=source.run.annotations)
+        chosen = (n for n in source.labels if n in rows and n not in STANDARD)
+        shared = labels.common(rows, [n for n in chosen if rows[n].nunique(dropna=False) == 1])
         for name, caption, draw in figures:
+            caption += which + f" ({shared})" * bool(shared)
             with suppress(InvalidInput):  # --where left out what it draws
-                yield Picture(
-                    f"step-{name}" if which else name, caption + which, ("modelled",), draw(run)
-                )
+                yield Picture(f"step-{name}" if which else name, caption, ("modelled",), draw(run))
 
 
 def _costs(source: Source) -> Iterator[Table]:

@@ -89,7 +89,7 @@ def for_report(findings: Sequence[Finding]) -> Table:
     ours = " ".join(finding.origin for finding in findings if finding.ours)
     origins = [name for name in table.ORIGINS if name in ours or name == "quoted"]
     head = ["claim", "paper", "ours", "verdict", "why"]
-    caption, widths = f"{TITLE} ({tally(findings)})", (0.25, 0.16, 0.16, 0.12, 0.31)
+    caption, widths = f"{TITLE} ({tally(findings)})", (0.21, 0.12, 0.14, 0.12, 0.41)
     return Table("claims", caption, origins, [head], body, len(head), widths=widths)
 
 

@@ -25,7 +25,6 @@ _TRENDS = {
 }
 _KINDS = (*_TRENDS, "bytes", "energy")
 _DEFAULT_KINDS = ("latency", "throughput", "bytes", "energy", "battery")
-_LINES = ("-", "--", ":", "-.")
 _PLAIN_FIELDS = ("certificates", "signatures", "retransmitted", "ip_udp")
 
 
@@ -76,9 +75,9 @@ def _trend(axes: Axes, run: Run, metric: str, title: str, unit: str, size: float
             axes.plot(
                 places,
                 line["mean"] / size,
-                _LINES[index % len(_LINES)],
+                style.LINES[index % len(style.LINES)],
                 color=ink,
-                marker=style.MARKERS[index % len(style.MARKERS)],
+                marker=style.MARKERS[(colour + index) % len(style.MARKERS)],
                 markersize=4,
                 label=textwrap.fill(case_name(line.iloc[0].to_dict(), others), 44),
             )

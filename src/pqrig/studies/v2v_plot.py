@@ -19,7 +19,6 @@ _METRICS = {
     "channel_load": "channel load (%)",
 }
 _AXES = {"vehicles": "vehicles", "loss": "added loss (%)"}
-_LINES = ("-", "--", ":", "-.")
 
 
 def plot_v2v(run: Run, path: StrPath | None = None, *, against: str | None = None) -> Figure:
@@ -83,7 +82,7 @@ def _look(index: int) -> dict[str, Any]:
     return {
         "color": style.COLOURS[index % len(style.COLOURS)],
         "marker": style.MARKERS[index % len(style.MARKERS)],
-        "linestyle": _LINES[index % len(_LINES)],
+        "linestyle": style.LINES[index % len(style.LINES)],
         "fillstyle": "none",
         "markersize": 5,
     }

@@ -19,7 +19,6 @@ from pqrig.results.summary import summarise
 from pqrig.sim.v2x.scenario import Scenario
 
 _PANEL_IN = {"latency": 3.2, "success": 2.8, "map": 5.0}
-_LINES = ("-", "--", ":", "-.")
 _QUANTILES = np.linspace(0, 1, 2001)
 
 
@@ -75,7 +74,11 @@ def _latency(axes: Axes, run: Run) -> None:
         turn, colour = divmod(index, len(style.COLOURS))
         done = 100 * _QUANTILES * len(values) / len(part)
         axes.plot(
-            times_ms, done, _LINES[turn % len(_LINES)], color=style.COLOURS[colour], label=name
+            times_ms,
+            done,
+            style.LINES[turn % len(style.LINES)],
+            color=style.COLOURS[colour],
+            label=name,
         )
     if rows["value"].notna().any():
         axes.set_xscale("log")
