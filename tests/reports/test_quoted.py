@@ -138,3 +138,10 @@ def test_pqm4_is_set_against_fresh_keys_only(read):
     with pytest.warns(pqrig.Caution, match="origins differ"):
         frame = pqrig.compare(read(PQM4), ours).frame
     assert frame[["keys", "ratio"]].values.tolist() == [["fresh", 0.25]]
+
+
+def test_a_quoted_figure_keeps_its_digits_and_is_called_no_median(read):
+    run = read(CLEAN)
+    assert "1,234.5" in repr(run)
+    assert "median" not in repr(run)
+    assert run.plot(metric="time").axes[0].get_xlabel().startswith("time (ms): as quoted")

@@ -11,7 +11,7 @@ import pandas as pd
 from rich.cells import cell_len
 
 from pqrig.results import labels, units
-from pqrig.results.summary import WIDE_MARGIN, has_too_few_runs, margins
+from pqrig.results.summary import WIDE_MARGIN, has_too_few_runs, is_only_quoted, margins
 
 _GAP = "  "
 _NO_ROWS = "This run has no rows."
@@ -130,6 +130,8 @@ def _counts(cases: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def _figures(cases: pd.DataFrame) -> dict[str, list[str]]:
+    if is_only_quoted(cases):
+        return {"as quoted": [f"{value:,.10g}" for value in cases["mean"]]}
     figures = _counts(cases)
     for name in ("median", "mean", "p95"):
         figures[name] = [units.digits(value) for value in cases[name]]

@@ -13,12 +13,14 @@ from matplotlib.figure import Figure
 
 from pqrig.errors import InvalidInput
 from pqrig.results import labels, style, table
+from pqrig.results.summary import is_only_quoted
 from pqrig.results.view import View, stand_ins
 
 MAX_CASES = 1000
 _WIDTH_IN = 9.0
 _MARGIN_IN = 1.2
 _LINE_IN = 0.15
+_ROWS_WITH_ONE_SCALE = 20
 _LOG_RANGE = 30
 _SERIES = ("backend", "profile", "target", "origin")
 _PARTS_OF_RAM = ("stack", "work_area", "static")
@@ -81,7 +83,7 @@ def draw_views(views: Sequence[View]) -> Figure:
         for axes, (view, panel), note in zip(grid[:, 0], panels, notes, strict=True):
             _draw_rows(axes, panel.sort_index(), looks, view.layout.statistic)
             axes.set_xlabel("\n".join([axes.get_xlabel(), *note]))
-            axes.set_title(textwrap.fill(view.caption, 64))
+            _set_title(axes, view.caption)
     return figure
 
 
@@ -107,7 +109,7 @@ def draw_ratios(panels: Sequence[tuple[str, str, pd.DataFrame]]) -> Figure:
                 _log_ticks(axes.xaxis, most / least)
             axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.12g}"))
             axes.set(xlim=(least, most), xlabel=label + "; log scale" * bool(least > 0))
-            axes.set_title(textwrap.fill(title, 64))
+            _set_title(axes, title)
     return figure
 
 
@@ -161,7 +163,9 @@ def _draw_rows(
     axes: Axes, panel: pd.DataFrame, looks: dict[str, dict[str, Any]], statistic: str
 ) -> None:
     centre, low, high, shown = _MARKS[statistic]
-    if (panel["origin"] == "quoted").any():
+    if is_only_quoted(panel):
+        shown = "as quoted"
+    elif (panel["origin"] == "quoted").any():
         shown += "; quoted as given"
     _draw_marks(axes, panel, looks, centre, low, high)
     _value_axis(axes, "x", panel, panel[[centre, high]], shown)
@@ -191,8 +195,9 @@ def _draw_marks(
     axes.set_yticks(range(len(names)), [textwrap.fill(tick, 64) for tick in ticks])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(False, axis="y")
-    axes.tick_params(axis="y", length=0)
-    axes.tick_params(axis="x", labeltop=len(names) > 20)
+    axes.tick_params(axis="y", length=0, left=False)
+    axes.yaxis.set_label_coords(0, 0.5)  # it is empty, and finding it a place is slow
+    axes.tick_params(axis="x", labeltop=len(names) > _ROWS_WITH_ONE_SCALE)
     _legend(axes, handles)
 
 
@@ -222,6 +227,8 @@ def _value_axis(
         axes.update_datalim([(0, 0)], updatex=which == "x", updatey=which == "y")
         axes.autoscale(axis="x" if which == "x" else "y")
         axes.set(**{f"{which}lim": (0, None)})
+    elif least == most == 0:
+        axes.set(**{f"{which}lim": (-0.05, 1), f"{which}ticks": [0, 1]})
     # Written in full, counts of millions would run into each other.
     in_full = ticker.StrMethodFormatter("{x:,.12g}")
     axis.set_major_formatter(ticker.EngFormatter() if most >= 1e6 else in_full)
@@ -245,4 +252,10 @@ def _legend(axes: Axes, handles: dict[str, Any]) -> None:
 def _title(axes: Axes, panel: pd.DataFrame, common: list[str]) -> None:
     origins = " and ".join(panel["origin"].unique())
     shared = labels.common(panel, [name for name in common if name != "origin"])
-    axes.set_title(textwrap.fill(f"{origins}: {shared}" if shared else origins, 64))
+    _set_title(axes, f"{origins}: {shared}" if shared else origins)
+
+
+def _set_title(axes: Axes, text: str) -> None:
+    """In a fixed place, or every drawing would measure each row's label to find one."""
+    has_scale_above = len(axes.get_yticks()) > _ROWS_WITH_ONE_SCALE
+    axes.set_title(textwrap.fill(text, 64), y=1, pad=22 if has_scale_above else 6)

@@ -172,6 +172,11 @@ def margins(summary: pd.DataFrame) -> "pd.Series[float]":
     return (pd.Series(reach) / size).mask(reach <= _ROUNDING * size, 0.0)
 
 
+def is_only_quoted(summary: pd.DataFrame) -> bool:
+    """Whether each case is one figure of a source's, which need not be a median or a mean."""
+    return bool(((summary["origin"] == "quoted") & (summary["n"] == 1)).all())
+
+
 def has_too_few_runs(summary: pd.DataFrame) -> "pd.Series[bool]":
     is_timing = (summary["origin"] == "measured") & summary["metric"].isin(["time", "cycles"])
     spread_is_unknown = is_timing & (summary["n"] > 0) & summary["ci_low"].isna()
