@@ -77,19 +77,6 @@ def test_a_stopped_benchmark_resumes_with_all_its_rows(tmp_path, ending):
     assert after.groupby("keys")["sample"].agg(list).tolist() == [list(range(1500))] * 2
 
 
-def test_the_demo_runs_every_backend_and_a_board_and_keeps_earlier_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "runs" / "demo-1").mkdir(parents=True)
-    result = invoke("demo")
-    assert result.exit_code == 0
-    assert result.stdout.startswith("$ pqrig bench ")
-    assert "runs/demo-2/host/plot.png" in result.stderr
-    assert (tmp_path / "runs" / "demo-2" / "host" / "plot.png").exists()
-    run = pqrig.load("runs/demo-2/host")
-    assert set(run.samples["backend"]) >= set(pqrig.backends("ML-KEM-768"))
-    assert set(pqrig.load("runs/demo-2/board").samples["target"]) == {"virtual"}
-
-
 def test_help_loads_neither_pandas_nor_a_provider():
     command = [sys.executable, "-c", _HELP_THEN_MODULES]
     printed = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -8,6 +8,7 @@ from typing import Any
 from pqrig.errors import Caution, InvalidInput, Unavailable, Unsupported, WrongType
 from pqrig.schemes import registry
 from pqrig.schemes.kems import Kem
+from pqrig.schemes.providers.native import BACKENDS
 from pqrig.schemes.signatures import SignatureScheme
 from pqrig.studies.stopping import whole_number
 from pqrig.studies.workloads import KEM_OPERATIONS, SIGNATURE_OPERATIONS
@@ -113,10 +114,13 @@ class Plan:
         return list(schemes.values()), reasons
 
     def _backends_of(self, name: str) -> list[str]:
+        """`all` keeps a library that is missing, so as to name it, but not another CPU's code."""
+        offered = registry.availability(name).items() if "all" in self.backends else ()
+        everything = [each for each, obstacle in offered if not (obstacle and each in BACKENDS)]
         return [
             each
             for backend in self.backends
-            for each in (registry.availability(name) if backend == "all" else [backend])
+            for each in (everything if backend == "all" else [backend])
         ]
 
 
