@@ -6,6 +6,7 @@ up, and long measurements are cut short by the options in `SHORTER`.
 
 import os
 import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -26,7 +27,8 @@ SHORTER = {
     r"pqrig (channel )?bench(?!.*--precision)": "--runs 2",
     r"pqrig peers": "--runs 2 --batch 8",
     r"pqrig run": "--quick",
-    r"pqrig v2x simulate": "--arrival spread --duration 1 --seeds 1 --jobs 1",
+    r"pqrig v2x simulate": "--duration 1 --seeds 1 --jobs 1",
+    r"pqrig v2x simulate(?!.*--mobility)": "--arrival spread",
     r"pqrig v2v simulate": "--duration 0.5 --seeds 1 --jobs 1",
     r"pqrig nbiot simulate": "--seeds 1 --jobs 1",
     r"pqrig v2v broadcast": "--count 3",
@@ -87,7 +89,7 @@ class Reader:
         more = " ".join(words for pattern, words in SHORTER.items() if re.match(pattern, command))
         line = self._adapted(command)
         if SERVER.match(command):
-            self._serve(f"exec {line} {more} --port {self._ports['9000']}")
+            self._serve(f"{line} {more} --port {self._ports['9000']}")
         else:
             function = f'pqrig() {{ command pqrig "$@" {more}; }}\n'
             self._run(["bash", "-e", "-o", "pipefail", "-c"], function + line)
@@ -128,7 +130,9 @@ class Reader:
         self.stop_server()
         with self._log.open("w") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            self._server = subprocess.Popen(["bash", "-c", line], **streams, **self._process)
+            # Tests that were started in the background would pass on their deafness to Ctrl-C.
+            command = ["env", "--default-signal=INT", *shlex.split(line)]
+            self._server = subprocess.Popen(command, **streams, **self._process)
         while self._ports["9000"] not in self._log.read_text():
             assert self._server.poll() is None, f"{line}\n{self._log.read_text()}"
             time.sleep(0.05)

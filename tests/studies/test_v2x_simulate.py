@@ -1,4 +1,6 @@
 import io
+import itertools
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -322,3 +324,13 @@ def test_an_experiment_whose_simulated_handshakes_fail_still_succeeds(tmp_path):
     result = CliRunner().invoke(main, ["run", str(path), "--seed", "1", "--format", "csv"])
     assert result.exit_code == 0, result.stderr
     assert pd.read_csv(io.StringIO(result.stdout))["value"].isna().any()
+
+
+def test_an_interrupted_call_is_no_part_of_a_host_cost(monkeypatch):
+    clock, readings = time.perf_counter_ns, itertools.count()
+    # A second passes at every 41st reading, which falls within some of the timed calls.
+    monkeypatch.setattr(time, "perf_counter_ns", lambda: clock() + next(readings) // 41 * 10**9)
+    costs = simulate(vehicles=2, costs="host").meta["costs"]["vehicle"]
+    means = [cost for cost in costs if cost["basis"].startswith("mean")]
+    assert any("of 50" not in cost["basis"] for cost in means)
+    assert max(cost["time_s"] for cost in means) < 0.01

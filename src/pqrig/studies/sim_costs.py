@@ -24,6 +24,7 @@ from pqrig.traces.units import parse_rate_hz
 CostsLike = Run | StrPath | Iterable[Run | StrPath]
 
 _HOST_RUNS = 50
+_LONGEST_TAIL = 20  # medians. Repeating until success takes longer about once in 2**20 calls.
 _SLOWEST_CLOCK_HZ = 32_000
 COUNTERS = ("time", "cycles", "instructions")  # the first that a run has is used
 # These repeat until they succeed, so their tail is real. In the others it is interruptions.
@@ -210,7 +211,10 @@ def _from_paper(name: str, work: Work) -> list[Cost]:
 
 
 def _measure_host(work: Work) -> Run:
-    return bench(work.subject, operation=work.operation, keys=work.keys, runs=_HOST_RUNS)
+    """One call that waited for the processor would multiply the mean of so few."""
+    run = bench(work.subject, operation=work.operation, keys=work.keys, runs=_HOST_RUNS)
+    was_interrupted = run.samples["value"] > _LONGEST_TAIL * run.samples["value"].median()
+    return Run(run.samples[~was_interrupted], run.meta, annotations=run.annotations)
 
 
 def _timings(run: Run, name: str, work: Work) -> pd.DataFrame:
