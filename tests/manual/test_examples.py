@@ -1,7 +1,7 @@
 """Every example of the manual, page by page and in order, as a reader would type it.
 
 Three things differ: addresses are those of stand-ins on loopback, the reader's own files are made
-up, and long measurements are cut short by the options in `SHORTER`.
+up, and long measurements are cut short by the options in `SHORTER`. Nothing is installed.
 """
 
 import os
@@ -27,6 +27,8 @@ SHORTER = {
     r"pqrig (channel )?bench(?!.*--precision)": "--runs 2",
     r"pqrig peers": "--runs 2 --batch 8",
     r"pqrig run": "--quick",
+    r"pqrig leakage timing ML": "--runs 2000",
+    r"pqrig leakage power": "--runs 20",
     r"pqrig v2x simulate": "--duration 1 --seeds 1 --jobs 1",
     r"pqrig v2x simulate(?!.*--mobility)": "--arrival spread",
     r"pqrig v2v simulate": "--duration 0.5 --seeds 1 --jobs 1",
@@ -59,6 +61,8 @@ NEEDS = {
     r"mobility sumo": lambda: needs.extra("sumo", name="sumo"),
     r"ns3": links.require_ns3,
 }
+INSTALL = re.compile(r"sudo apt-get install |pip install |cargo install ")  # CI has done these
+RUNNABLE = re.compile(r"(pqrig|make|mkdir|for|idf\.py) ")
 SERVER = re.compile(r"pqrig (channel serve|channel .*--listen|nbiot server|v2x rsu|v2v listen)")
 
 
@@ -86,6 +90,9 @@ class Reader:
         }
 
     def type(self, command):
+        if INSTALL.match(command):
+            return
+        assert RUNNABLE.match(command), f"nothing is known of what this would do: {command}"
         more = " ".join(words for pattern, words in SHORTER.items() if re.match(pattern, command))
         line = self._adapted(command)
         if SERVER.match(command):

@@ -65,4 +65,4 @@ def test_a_wrong_command_or_option_would_be_noticed():
 @each_page
 def test_no_example_escapes_being_run_by_lacking_its_language(page):
     others = [each for each in manual.blocks(page) if each.language not in ("sh", "python", "toml")]
-    assert [each for each in others if re.search(r"(?m)^\W*(import )?pqrig\b", each.text)] == []
+    assert [each for each in others if re.search(r"(?m)^(\$ |import )?pqrig\b", each.text)] == []

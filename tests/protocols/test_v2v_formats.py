@@ -279,7 +279,7 @@ def test_only_signed_data_needs_the_extra():
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "b'x'\n"
     assert "Unavailable" in done.stderr
-    assert "pip install 'pqrig[v2x]'" in done.stderr
+    assert "pip install '.[v2x]'" in done.stderr
 
 
 def test_wireshark_dissects_every_kind_of_frame(signer, tmp_path):

@@ -395,7 +395,7 @@ def test_without_pycrate_a_signed_frame_is_only_dropped(monkeypatch):
     monkeypatch.setitem(sys.modules, "pycrate_asn1dir.ITS_IEEE1609_2", None)
     monkeypatch.setattr(asn1, "_pycrate", asn1._pycrate.__wrapped__)
     (event,) = Road().hear([frame])
-    assert "pqrig[v2x]" in event.complaint
+    assert ".[v2x]" in event.complaint
 
 
 @pytest.mark.parametrize(

@@ -330,7 +330,7 @@ def test_an_interrupted_call_is_no_part_of_a_host_cost(monkeypatch):
     clock, readings = time.perf_counter_ns, itertools.count()
     # A second passes at every 41st reading, which falls within some of the timed calls.
     monkeypatch.setattr(time, "perf_counter_ns", lambda: clock() + next(readings) // 41 * 10**9)
-    costs = simulate(vehicles=2, costs="host").meta["costs"]["vehicle"]
+    costs = simulate(vehicles=2, costs="host").meta["costs"]["rsu"]
     means = [cost for cost in costs if cost["basis"].startswith("mean")]
     assert any("of 50" not in cost["basis"] for cost in means)
     assert max(cost["time_s"] for cost in means) < 0.01

@@ -3,12 +3,16 @@
 import gzip
 import re
 import shutil
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import pqrig
 from pqrig.boards import virtual
 from pqrig.boards.build import image
 from pqrig.boards.emulators import esp32c3
+from pqrig.boards.fpga import simulator
 from support import captures, faulty_board, manual
 from support.fake_ppk2 import FakePpk2
 from support.fake_scopes import Rigol
@@ -85,6 +89,10 @@ def _board(example, meter, folder, stack):
         (folder / "ram.bin").write_bytes(image.pack("esp32c3", loader.entry, segments))
         return [*esp32c3.command(), folder / "ram.bin"]
 
+    if "flash genesys2" in example:
+        return stack.enter_context(_empty_fpga())
+    if re.search(r"accelerated|run fpga", example):
+        return "rtl"
     if "ram:esp32c3" in example:
         return stack.enter_context(RomLoader("esp32c3", emulate)).port
     if "flash esp32" in example:
@@ -94,3 +102,20 @@ def _board(example, meter, folder, stack):
     board = stack.enter_context(FaultyBoard(folder))
     board.always("description", faulty_board.chip(clock_hz=CLOCK_HZ))
     return board.path
+
+
+@contextmanager
+def _empty_fpga():
+    """The port of one that has just been programmed. A socket takes the whole upload at once."""
+
+    def connect():
+        with server.accept()[0] as line:
+            return subprocess.Popen([program], stdin=line, stdout=line)
+
+    program = simulator.program()
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as thread:
+        server.settimeout(120)
+        started = thread.submit(connect)
+        yield f"socket://127.0.0.1:{server.getsockname()[1]}"
+        with started.result() as system:
+            system.kill()

@@ -7,11 +7,10 @@ on the way back to it are never handed to it.
 """
 
 import functools
-import importlib
 import threading
 from typing import Any
 
-from pqrig.errors import Unavailable
+from pqrig.installed import import_extra
 from pqrig.wire import Malformed, Reader
 
 # pycrate's time is quadratic in the length of an extension bitmap, so it sees no more than the
@@ -24,12 +23,8 @@ _lock = threading.Lock()
 @functools.cache
 def _pycrate() -> tuple[dict[str, Any], Any]:
     """The types by name, and the class of a stream of bits."""
-    try:
-        schema = importlib.import_module("pycrate_asn1dir.ITS_IEEE1609_2")
-    except ImportError:
-        raise Unavailable(
-            "IEEE 1609.2 signed data needs pycrate: pip install 'pqrig[v2x]'"
-        ) from None
+    module = "pycrate_asn1dir.ITS_IEEE1609_2"
+    schema = import_extra(module, extra="v2x", purpose="IEEE 1609.2 signed data")
     return {**vars(schema.Ieee1609Dot2BaseTypes), **vars(schema.Ieee1609Dot2)}, schema.Charpy
 
 
