@@ -143,5 +143,5 @@ def test_pqm4_is_set_against_fresh_keys_only(read):
 def test_a_quoted_figure_keeps_its_digits_and_is_called_no_median(read):
     run = read(CLEAN)
     assert "1,234.5" in repr(run)
-    assert "median" not in repr(run)
+    assert not [word for word in ("median", "95%") if word in repr(run)]
     assert run.plot(metric="time").axes[0].get_xlabel().startswith("time (ms): as quoted")

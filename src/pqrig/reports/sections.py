@@ -151,7 +151,9 @@ def _table(section: display.Section, summary: pd.DataFrame, keys: list[str]) -> 
     cases = summary.loc[
         list({c: None for each in section.cases.values() for c in each if c is not None})
     ]
-    notes = list(display.notes(cases))["95% CI" not in section.figures :]
+    notes = [
+        n for n in display.notes(cases) if "95% CI" in section.figures or not n.startswith("95% CI")
+    ]
     head = [*section.names, *section.figures]
     name = section.metrics[0] if len(section.metrics) == 1 else "bytes"
     origins = tuple(cases["origin"].unique())

@@ -154,7 +154,8 @@ def margin(share: float, low: float, high: float) -> str:
 
 def notes(summary: pd.DataFrame) -> Iterator[str]:
     shared = ", with its systematic error" if "ci_floor" in summary else ""
-    yield f"95% CI: the confidence interval of the mean{shared}."
+    if not is_only_quoted(summary):
+        yield f"95% CI: the confidence interval of the mean{shared}."
     yield from doubts(summary)
     yield from failures(summary, labels.varying(summary, labels.label_columns(summary)))
 
