@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SHIPPED := CMakeLists.txt $(shell find native experiments -type f 2>/dev/null)
 C_FILES = $(shell find native tests benchmarks -name '*.[ch]' -o -name '*.cc' 2>/dev/null)
 
-.PHONY: demo test test-slow constant-time fuzz lint format install clean
+.PHONY: demo test test-slow constant-time fuzz models lint format install clean
 
 demo: $(VENV)/.built
 	$(BIN)/pqrig demo
@@ -20,6 +20,9 @@ constant-time: install $(VENV)/.slow
 
 fuzz: install
 	PYTHONPATH=tests $(BIN)/python -m fuzz $(FUZZ)
+
+models:
+	$(PYTHON) models/check.py
 
 lint: install
 	$(BIN)/ruff check .
