@@ -50,6 +50,13 @@ async def test_the_documented_messages_are_understood():
     assert (got.delivered, got.dropped, got.size_bytes) == (2, 2**32 - 3, 8)
 
 
+@in_loop
+async def test_the_largest_frame_is_taken():
+    messages = [start(), frame(data=bytes(15 * 2**20)), end(1)]
+    got = await outcome(channel.serve_watch(**BOB, play=False), "stream", messages)
+    assert got.size_bytes == 15 * 2**20
+
+
 @pytest.mark.parametrize(
     ("messages", "reason"),
     [

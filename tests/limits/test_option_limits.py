@@ -3,10 +3,13 @@
 The work at most of these limits takes minutes or days, so there only the plan is made.
 """
 
+import numpy as np
 import pytest
 from support.caps import KIB, MIB, at_limit, capped
+from support.rows import run_of
 
 import pqrig
+from pqrig.reports.sources import Source
 from pqrig.sim.nbiot import scenario as nbiot
 from pqrig.sim.v2v import scenario as v2v
 from pqrig.sim.v2x import scenario as v2x
@@ -74,3 +77,35 @@ def test_a_batchs_threads_and_items():
     for count, complaint in (10**7, "seeds"), (10**7 + 1, "10,?000,?000"):
         with capped(), pytest.raises(pqrig.InvalidInput, match=complaint):
             kem.generate_many(count, seeds=[bytes(64)])
+
+
+def test_a_plots_cases():
+    """At the limit, the plot is refused for its axis."""
+    for count, complaint in (1000, "x must name"), (1001, "1 to 1000 cases"):
+        with capped(), pytest.raises(pqrig.InvalidInput, match=complaint):
+            run_of(np.ones(count), size=range(count)).plot(x="nothing")
+
+
+def test_a_reports_cases():
+    def cases(count):
+        return Source(
+            "a", "a", (run_of(np.ones(count), size=range(count)), None), None, {}, []
+        ).case
+
+    assert at_limit(cases, 20_000, "the limit is 20,000").nunique() == 20_000
+
+
+def test_a_message_that_is_fitted():
+    def fitted(size):
+        return pqrig.fit("ML-DSA-44", link="nbiot", costs="paper:esp32", message_bytes=size)
+
+    assert len(at_limit(fitted, 100_000, "at most 100,000")) == 1
+
+
+def test_the_samples_of_a_leakage_trace():
+    """At the limit, the trace is refused for being unlike the others."""
+    test = pqrig.Tvla()
+    test.add(np.zeros((1, 2)), fixed=[True])
+    for count, complaint in (30_000_000, "the others"), (30_000_001, "1 to 30,000,000"):
+        with capped(), pytest.raises(pqrig.InvalidInput, match=complaint):
+            test.add(np.zeros((1, count), np.int8), fixed=[True])
