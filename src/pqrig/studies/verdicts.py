@@ -152,7 +152,7 @@ def _verdict(claim: Claim, sides: _Sides) -> tuple[str, list[str]]:
         lead = f"{count} of {len(ours)} cases {verb} the rule{which}: {name}, with"
     reasons = [f"{lead.replace('being:', 'being')} {_case(claim, sides, ours.index == index)}"]
     if verdict == INCOMPARABLE:
-        reasons.append("more samples would decide it")
+        reasons.append("more samples may decide it")
     if failed := ours["failed"].sum():
         reasons.append(f"failed samples are left out: {failed:,}")
     return (
