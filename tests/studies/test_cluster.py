@@ -82,11 +82,14 @@ def test_a_cluster_gives_the_table_of_one_process_whatever_befalls_it(alone, tmp
 
         out = tmp_path / "interrupted"
         with pytest.warns(pqrig.Caution, match="--resume"), pytest.raises(KeyboardInterrupt):
-            pqrig.simulate_nbiot(**SWEEP, jobs=client.get_executor(), out=out, progress=interrupt)
+            pqrig.simulate_nbiot(**SWEEP, jobs=client, out=out, progress=interrupt)
         kept = (out / "samples.csv").read_bytes()
         assert invoke(COMMAND, "--scheduler", address, "--out", out, "--resume").exit_code == 0
         assert (out / "samples.csv").read_bytes().startswith(kept)
         pd.testing.assert_frame_equal(pqrig.load(out).samples, alone)
+
+        through_executor = pqrig.simulate_nbiot(**SWEEP | {"seeds": 1}, jobs=client.get_executor())
+        assert len(through_executor.samples) == (alone["block"] == 0).sum()
 
         # A stopped worker cannot finish its share before it is killed.
         (victim, pid), _ = client.run(os.getpid).items()
@@ -107,9 +110,6 @@ def test_a_cluster_gives_the_table_of_one_process_whatever_befalls_it(alone, tmp
         assert held
         pd.testing.assert_frame_equal(survived.samples, alone)
 
-        with pytest.raises(pqrig.WrongType, match=r"give client.get_executor\(\)"):
-            pqrig.simulate_nbiot(**SWEEP, jobs=client)
-
 
 @pytest.mark.slow
 def test_a_scheduler_that_goes_away_is_an_error_and_the_sweep_resumes(alone, tmp_path):
@@ -125,6 +125,26 @@ def test_a_scheduler_that_goes_away_is_an_error_and_the_sweep_resumes(alone, tmp
         )
     resumed = pqrig.simulate_nbiot(**SWEEP, jobs=1, out=tmp_path, resume=True)
     pd.testing.assert_frame_equal(resumed.samples, alone)
+
+
+@pytest.mark.slow
+def test_a_scheduler_lost_while_a_result_is_fetched_is_an_error(monkeypatch):
+    async def lost(*_, **__):
+        raise OSError("Stream is closed")
+
+    with start(0) as local, local.get_client() as client:
+        from distributed import Worker
+
+        async def join():
+            return await Worker(
+                local.scheduler_address, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+            )
+
+        worker = client.sync(join)
+        monkeypatch.setattr(client, "_gather_remote", lost)
+        with pytest.raises(pqrig.Error, match="the cluster gave up: Stream is closed"):
+            pqrig.simulate_nbiot(suite="ecc", costs="none", jobs=client)
+        client.sync(worker.close)
 
 
 @pytest.mark.slow

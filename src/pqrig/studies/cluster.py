@@ -1,18 +1,19 @@
 """Connects to a Dask scheduler. It is the only module that imports `distributed`."""
 
+import logging
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager
 
 from pqrig.errors import Caution, Error, InvalidInput
 from pqrig.installed import import_extra
+from pqrig.studies.workers import Cluster
 
 CONNECT_S = 10
 
 
 @contextmanager
-def connect(address: str) -> Iterator[Executor]:
+def connect(address: str) -> Iterator[Cluster]:
     dask = import_extra("distributed", extra="cluster", purpose="--scheduler")
     try:
         # Given no address, a client would start a cluster of its own.
@@ -27,7 +28,18 @@ def connect(address: str) -> Iterator[Executor]:
         client = dask.Client(address, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError, TypeError, OverflowError) as error:
         raise Error(f"no Dask scheduler answers at {address}: {error}") from error
-    with client:
+    with _unlogged(), client:
         if not client.nthreads():
             warnings.warn(f"{address} has no worker yet: waiting for one", Caution, stacklevel=3)
-        yield client.get_executor(pure=False)
+        yield client
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """The client logs a lost scheduler with tracebacks, and the sweep says it in one line."""
+    logger = logging.getLogger("distributed.client")
+    before, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = before

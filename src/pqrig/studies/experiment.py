@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -34,7 +33,7 @@ def run_experiment(
     quick: bool = False,
     board: Board | StrPath | None = None,
     settings: Mapping[str, Any] | None = None,
-    jobs: int | Executor | None = None,
+    jobs: workers.Jobs = None,
     out: StrPath | None = None,
     resume: bool = False,
     seed: int | None = None,
@@ -44,7 +43,7 @@ def run_experiment(
 
     `quick` takes each step's smaller settings. `settings` replaces values of the file, as in
     `{"runs": 50}` or `{"ours.profile": "small"}`, and `board` is short for `{"board": ...}`.
-    Simulations run `jobs` at a time, or on that executor; measuring stays in this process.
+    Simulations run `jobs` at a time, or on that executor or Dask client.
     The result has every step's rows, the file's `tables`, and its `claims` with their verdicts.
     """
     if resume and out is None:

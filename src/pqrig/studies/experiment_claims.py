@@ -91,6 +91,9 @@ def parse(name: str, given: dict[str, Any], kinds: Mapping[str, str]) -> Claim:
                 raise InvalidInput(f"{place}paper.step: give a step of kind quoted, unlike {step}")
     elif section.paper is not None:
         paper = _quantity(section.paper, f"{place}paper")
+    for label, values in section.needs.items():
+        if not keys.is_wanted(values):
+            raise InvalidInput(f"{place}needs.{labels.printable(label)}: the list is empty")
     limits = {
         key: PAPER if str(limit).strip().lower() == PAPER else _quantity(limit, place + key)
         for key in ("at_least", "at_most")

@@ -1,7 +1,6 @@
 """The NB-IoT simulation as a study: options in, a run out."""
 
 from collections.abc import Iterable
-from concurrent.futures import Executor
 from dataclasses import fields
 
 from pqrig.results.directory import StrPath
@@ -12,6 +11,7 @@ from pqrig.studies import sim_study
 from pqrig.studies.sim_costs import CostsLike
 from pqrig.studies.sim_options import Counts, Names, Numbers
 from pqrig.studies.sweep import Progress
+from pqrig.studies.workers import Jobs
 
 _TEXTS = [field.name for field in fields(Scenario) if field.type is str]
 _STUDY = sim_study.Study(
@@ -59,7 +59,7 @@ def simulate_nbiot(
     server_costs: CostsLike | None = None,
     clock: str | float | None = None,
     seeds: int = 1,
-    jobs: int | Executor | None = None,
+    jobs: Jobs = None,
     out: StrPath | None = None,
     resume: bool = False,
     seed: int | None = None,

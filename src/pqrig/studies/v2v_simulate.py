@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -22,6 +21,7 @@ from pqrig.studies import sim_study
 from pqrig.studies.sim_costs import CostsLike
 from pqrig.studies.sim_options import Counts, Names, Numbers
 from pqrig.studies.sweep import Progress
+from pqrig.studies.workers import Jobs
 
 Limits = int | str | Iterable[int | str]
 
@@ -66,7 +66,7 @@ def simulate_v2v(
     costs: CostsLike = "host",
     clock: str | float | None = None,
     seeds: int = 1,
-    jobs: int | Executor | None = None,
+    jobs: Jobs = None,
     out: StrPath | None = None,
     resume: bool = False,
     seed: int | None = None,

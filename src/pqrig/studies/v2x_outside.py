@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +19,7 @@ _SLACK_S = 1.0  # SUMO writes its last step just before its --end
 def spelt(mobility: str) -> str:
     if mobility.lower() in MOBILITIES:
         return mobility.lower()
-    if not Path(mobility).exists():
+    if not os.path.exists(mobility):  # noqa: PTH110 (Path's raises if the name is too long)
         raise InvalidInput(
             f"mobility must be {', '.join(MOBILITIES)} or a SUMO trace,"
             f" and there is no {mobility!r}"

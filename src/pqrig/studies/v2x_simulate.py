@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
 from pathlib import Path
 
 from pqrig.errors import Caution
@@ -15,6 +14,7 @@ from pqrig.studies import sim_study, v2x_outside
 from pqrig.studies.sim_costs import CostsLike
 from pqrig.studies.sim_options import Counts, Names, Numbers
 from pqrig.studies.sweep import Progress
+from pqrig.studies.workers import Jobs
 
 _SPELLINGS = {
     "kem": lambda name: registry.kem(name).name,
@@ -70,7 +70,7 @@ def simulate_v2x(
     rsu_costs: CostsLike | None = None,
     clock: str | float | None = None,
     seeds: int = 1,
-    jobs: int | Executor | None = None,
+    jobs: Jobs = None,
     out: StrPath | None = None,
     resume: bool = False,
     seed: int | None = None,

@@ -108,7 +108,12 @@ def _sides(claim: Claim, run: Run) -> _Sides:
     elif claim.paper is None:
         paper = ours[:0]
     else:
-        figure = {"value": claim.paper.value, "unit": claim.paper.unit or unit or "", "metric": ""}
+        metric = selection.listed(claim.ours.wanted["metric"])[0]
+        figure = {
+            "value": claim.paper.value,
+            "unit": claim.paper.unit or unit or "",
+            "metric": metric,
+        }
         paper = pd.DataFrame(figure, index=ours.index if len(ours) else [0])
     if len(ours):
         given = {

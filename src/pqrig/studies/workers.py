@@ -1,4 +1,4 @@
-"""Makes calls in this process, on all cores or on any executor, and gives the results in order."""
+"""Makes calls in this process, on all cores, an executor or a cluster, with results in order."""
 
 import multiprocessing
 import os
@@ -10,32 +10,44 @@ from concurrent.futures import (
     BrokenExecutor,
     CancelledError,
     Executor,
-    Future,
     ProcessPoolExecutor,
 )
 from importlib import metadata
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
-from pqrig.errors import Error, WrongType
+from pqrig.errors import Error
 from pqrig.schemes import binding
 from pqrig.studies import sim_options
 
-Jobs = int | Executor | None
+
+@runtime_checkable
+class Cluster(Protocol):
+    """A Dask client, which need not be installed.
+
+    It is used directly: its executor waits for ever if the scheduler dies during a fetch.
+    """
+
+    @property
+    def submit(self) -> Callable[..., Any]: ...
+
+    @property
+    def get_executor(self) -> Callable[..., Any]: ...
+
+
+Jobs = int | Executor | Cluster | None
 
 _AHEAD = 2000  # calls handed out and not yet recorded: it bounds memory, and the cores kept busy
 _Result = TypeVar("_Result")
 
 
 def checked(jobs: Jobs) -> Jobs:
-    if jobs is None or isinstance(jobs, Executor):
+    if jobs is None or isinstance(jobs, Executor | Cluster):
         return jobs
-    if hasattr(jobs, "get_executor"):
-        raise WrongType("jobs must be an executor, not a Dask client: give client.get_executor()")
     return sim_options.at_least_one(jobs, "jobs")
 
 
 def in_order(calls: Sequence[Callable[[], _Result]], jobs: Jobs) -> Generator[_Result, None, None]:
-    if isinstance(jobs, Executor):
+    if isinstance(jobs, Executor | Cluster):
         yield from _on(jobs, calls)
     elif (count := min(jobs or os.cpu_count() or 1, len(calls))) <= 1:
         yield from (call() for call in calls)
@@ -48,12 +60,15 @@ def in_order(calls: Sequence[Callable[[], _Result]], jobs: Jobs) -> Generator[_R
 
 
 def _on(
-    executor: Executor, calls: Sequence[Callable[[], _Result]]
+    workers: Executor | Cluster, calls: Sequence[Callable[[], _Result]]
 ) -> Generator[_Result, None, None]:
-    futures, release = deque[Future[_Result]](), _release()
+    is_dask = not isinstance(workers, Executor)
+    options = {"pure": False} if is_dask else {}
+    submit: Callable[..., Any] = workers.submit
+    futures, release = deque[Any](), _release()
     try:
         for call in calls:
-            futures.append(executor.submit(_with_release, release, call))
+            futures.append(submit(_with_release, release, call, **options))
             if len(futures) >= _AHEAD:
                 yield futures.popleft().result()
         while futures:
@@ -63,12 +78,13 @@ def _on(
     except CancelledError as error:
         raise Error("the executor cancelled a simulation, or its scheduler has gone") from error
     except Exception as error:
-        if type(error).__module__.startswith("distributed."):  # which may not be installed
+        is_lost = is_dask and isinstance(error, OSError)
+        if is_lost or type(error).__module__.startswith("distributed."):
             raise Error(f"the cluster gave up: {' '.join(str(error).split())}") from error
         raise
     finally:
-        for future in futures:
-            future.cancel()
+        for future in futures:  # Dask's `cancel` needs a scheduler that still answers
+            (future.release if is_dask else future.cancel)()
 
 
 def _release() -> str:
