@@ -5,8 +5,10 @@ from pathlib import Path
 
 from pqrig.errors import InvalidInput, WrongType
 
+StrPath = str | os.PathLike[str]
 
-def as_path(path: str | os.PathLike[str]) -> Path:
+
+def as_path(path: StrPath) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise WrongType(f"a file or directory is given by its path, not as {type(path).__name__}")
     if path == "" or "\0" in str(path):

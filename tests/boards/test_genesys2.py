@@ -4,14 +4,13 @@ import importlib.util
 import os
 import re
 import shlex
-import subprocess
 import tty
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from support import cbuild, needs
+from support import cbuild, emulators, needs
 
 import pqrig
 from pqrig.boards import serial_port
@@ -58,14 +57,11 @@ def pty():
 
 
 @pytest.fixture
-def port(pty, monkeypatch):
-    """The serial port of an FPGA that has just been programmed, so its RAM is empty."""
+def port(monkeypatch):
     # On a busy machine the simulation takes its bytes far below the port's baud rate.
     monkeypatch.setattr(serial_port, "WRITE_WAIT_S", 60)
-    leader, name = pty
-    with subprocess.Popen([simulator.program()], stdin=leader, stdout=leader) as system:
+    with emulators.programmed_fpga() as name:
         yield name
-        system.kill()
 
 
 def invoke(*arguments):

@@ -1,10 +1,15 @@
 """What the tests of cross-compiled firmware need from the machine."""
 
+import os
 import shutil
+import subprocess
+import tty
+from contextlib import contextmanager
 
 from pqrig.boards.board import Board
 from pqrig.boards.build import sources
 from pqrig.boards.child import ChildTransport
+from pqrig.boards.fpga import simulator
 from pqrig.boards.transport import Connection
 from support import needs
 
@@ -39,3 +44,17 @@ def edit(path, old, new):
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new, 1))
+
+
+@contextmanager
+def programmed_fpga():
+    """The serial port of an FPGA that has just been programmed, so its RAM is empty."""
+    leader, follower = os.openpty()
+    tty.setraw(follower)
+    with subprocess.Popen([simulator.program()], stdin=leader, stdout=leader) as system:
+        try:
+            yield os.ttyname(follower)
+        finally:
+            system.kill()
+            os.close(leader)
+            os.close(follower)

@@ -3,17 +3,14 @@
 import gzip
 import re
 import shutil
-import socket
-import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import pqrig
 from pqrig.boards import virtual
 from pqrig.boards.build import image
 from pqrig.boards.emulators import esp32c3
-from pqrig.boards.fpga import simulator
 from support import captures, faulty_board, manual
+from support.emulators import programmed_fpga
 from support.fake_ppk2 import FakePpk2
 from support.fake_scopes import Rigol
 from support.faulty_board import FaultyBoard
@@ -90,7 +87,7 @@ def _board(example, meter, folder, stack):
         return [*esp32c3.command(), folder / "ram.bin"]
 
     if "flash genesys2" in example:
-        return stack.enter_context(_empty_fpga())
+        return stack.enter_context(programmed_fpga())
     if re.search(r"accelerated|run fpga", example):
         return "rtl"
     if "ram:esp32c3" in example:
@@ -102,20 +99,3 @@ def _board(example, meter, folder, stack):
     board = stack.enter_context(FaultyBoard(folder))
     board.always("description", faulty_board.chip(clock_hz=CLOCK_HZ))
     return board.path
-
-
-@contextmanager
-def _empty_fpga():
-    """The port of one that has just been programmed. A socket takes the whole upload at once."""
-
-    def connect():
-        with server.accept()[0] as line:
-            return subprocess.Popen([program], stdin=line, stdout=line)
-
-    program = simulator.program()
-    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as thread:
-        server.settimeout(120)
-        started = thread.submit(connect)
-        yield f"socket://127.0.0.1:{server.getsockname()[1]}"
-        with started.result() as system:
-            system.kill()

@@ -1,6 +1,5 @@
 """A board that is a child process, with its UART on standard input and output."""
 
-import os
 import socket
 import subprocess
 import tempfile
@@ -11,6 +10,7 @@ from typing import IO
 
 from pqrig.boards.transport import READ_WAIT_S, WRITE_WAIT_S
 from pqrig.errors import BoardError
+from pqrig.paths import StrPath
 
 _CHUNK_BYTES = 1 << 16
 
@@ -23,7 +23,7 @@ class ChildTransport:
 
     byte_s = 0.0
 
-    def __init__(self, command: Sequence[str | os.PathLike[str]]) -> None:
+    def __init__(self, command: Sequence[StrPath]) -> None:
         self._socket, theirs = socket.socketpair()
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (`_stop` closes it)
         try:

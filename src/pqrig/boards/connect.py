@@ -13,6 +13,7 @@ from pqrig.boards.emulators import esp32c3, xtensa
 from pqrig.boards.fpga import simulator
 from pqrig.boards.transport import Connection
 from pqrig.errors import InvalidInput, UnknownName, Unsupported, WrongType
+from pqrig.paths import StrPath
 
 # The boards that need no hardware. Any other name is a serial port.
 NAMED_BOARDS: dict[str, Callable[[], Connection]] = {
@@ -24,7 +25,7 @@ NAMED_BOARDS: dict[str, Callable[[], Connection]] = {
 
 
 def open_board(
-    spec: str | os.PathLike[str] | serial.Serial,
+    spec: StrPath | serial.Serial,
     *,
     baud: int = serial_port.DEFAULT_BAUD,
     dtr: bool = False,

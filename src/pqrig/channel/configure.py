@@ -7,19 +7,20 @@ from typing import Any
 
 from pqrig.errors import InvalidInput, Unavailable, UnknownName, Unsupported, WrongType
 from pqrig.identities import files
-from pqrig.identities.files import PathLike, PublicKeyFile
+from pqrig.identities.files import PublicKeyFile
 from pqrig.identities.keys import load_identity, load_trust
+from pqrig.paths import StrPath
 from pqrig.protocols.channel.settings import Settings, Suite
 from pqrig.protocols.identity import Identity, PublicIdentity
 from pqrig.protocols.trust import Trust
 from pqrig.schemes import names
 from pqrig.schemes.kems import Kem
 
-KeyLike = PathLike | Identity
-_Trusted = PathLike | Identity | PublicIdentity
+KeyLike = StrPath | Identity
+_Trusted = StrPath | Identity | PublicIdentity
 TrustLike = Trust | _Trusted | Iterable[_Trusted]
 KemLike = str | Kem
-AuthoritiesLike = Trust | PathLike | Iterable[PathLike]
+AuthoritiesLike = Trust | StrPath | Iterable[StrPath]
 
 
 def client_settings(

@@ -18,8 +18,7 @@ from pathlib import Path
 
 from pqrig.channel.transfer import MAX_NAME_BYTES
 from pqrig.errors import StorageError
-from pqrig.identities.files import PathLike
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 
 PART_VERSION = 1
 
@@ -30,7 +29,7 @@ _NO_SURPRISES = os.O_NOFOLLOW | os.O_NONBLOCK  # neither follow a link nor wait 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
-def prepare(directory: PathLike) -> Path:
+def prepare(directory: StrPath) -> Path:
     """Create the inbox if need be, and give its absolute path."""
     path = as_path(directory).absolute()
     try:

@@ -29,9 +29,8 @@ from pqrig.channel.transfer import (
     pulsing,
 )
 from pqrig.errors import InvalidInput, StorageError
-from pqrig.identities.files import PathLike
 from pqrig.net.connection import Connection
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.protocols.channel.settings import Mode, Settings
 from pqrig.protocols.endpoint import ProtocolError, Reason
 
@@ -61,7 +60,7 @@ OnFile = Callable[[SentFile], object]
 
 
 def send(
-    files: PathLike | Iterable[PathLike],
+    files: StrPath | Iterable[StrPath],
     address: AddressLike,
     *,
     key: KeyLike,
@@ -141,7 +140,7 @@ class _Source:
             os.close(self.descriptor)
 
 
-def _checked_path(file: PathLike) -> Path:
+def _checked_path(file: StrPath) -> Path:
     """So that a slip in the last name shows before the first file is sent."""
     with closing(_Source(as_path(file))) as source:
         try:

@@ -9,10 +9,10 @@ from pqrig.channel.conversation import Conversation
 from pqrig.channel.listener import Listener
 from pqrig.channel.receiving import FileService, ReceivedFile
 from pqrig.errors import InvalidInput
-from pqrig.identities.files import PathLike
 from pqrig.net.connection import Connection
 from pqrig.net.pump import LOOPBACK
 from pqrig.net.server import Handler
+from pqrig.paths import StrPath
 from pqrig.protocols.channel.settings import Settings
 from pqrig.protocols.endpoint import ProtocolError, Reason
 
@@ -60,7 +60,7 @@ def serve(
     *,
     key: KeyLike,
     trust: TrustLike,
-    dir: PathLike | None = None,
+    dir: StrPath | None = None,
     chat: bool = False,
     bench: bool = False,
     bench_port: int = 0,

@@ -9,9 +9,9 @@ from filelock import FileLock
 
 from pqrig.errors import Caution, InvalidInput, InvalidKey, StorageError, UnknownName
 from pqrig.identities import files
-from pqrig.identities.files import CERT, CRL, KEY, PathLike, PublicKeyFile
+from pqrig.identities.files import CERT, CRL, KEY, PublicKeyFile
 from pqrig.identities.keys import load_identity
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.protocols.certificates import Certificate, RevocationList, Role
 from pqrig.protocols.identity import (
     DEFAULT_SIGNATURE,
@@ -31,7 +31,7 @@ _LAST_S = 2**32 - 1
 class Authority:
     """Issues and revokes certificates. `Authority("lab.key")` opens one; `create` makes one."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: StrPath) -> None:
         if not (file := as_path(path)).is_file() or file.suffix == CERT:
             path = files.beside(path, KEY)
         self._identity = load_identity(path)
@@ -47,7 +47,7 @@ class Authority:
     @classmethod
     def create(
         cls,
-        out: PathLike,
+        out: StrPath,
         *,
         name: str | None = None,
         signature: str = DEFAULT_SIGNATURE,
@@ -69,9 +69,9 @@ class Authority:
 
     def issue(
         self,
-        public_key: PathLike,
+        public_key: StrPath,
         *,
-        out: PathLike | None = None,
+        out: StrPath | None = None,
         name: str | None = None,
         role: str = "peer",
         days: float = 365,
@@ -97,7 +97,7 @@ class Authority:
         files.create({files.beside(public_key if out is None else out, CERT): chain})
         return certificate
 
-    def revoke(self, *certificates: PathLike | Certificate | int) -> RevocationList:
+    def revoke(self, *certificates: StrPath | Certificate | int) -> RevocationList:
         """Add certificates, given as files, objects or serial numbers, to NAME.crl."""
         serials = {self._serial_of(each) for each in certificates}
         path, key = self.revocation_path, self._identity.key
@@ -122,7 +122,7 @@ class Authority:
             raise InvalidKey(f"{path} is another authority's list")
         return current.serials
 
-    def _serial_of(self, given: PathLike | Certificate | int) -> int:
+    def _serial_of(self, given: StrPath | Certificate | int) -> int:
         if isinstance(given, int):
             if not 0 <= given < 2**32:
                 raise InvalidInput(f"a serial number is from 0 to {2**32 - 1}, not {given}")

@@ -17,7 +17,7 @@ from pqrig.errors import (
 )
 from pqrig.identities import armour
 from pqrig.identities.armour import Kind
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.protocols.certificates import (
     Certificate,
     RevocationList,
@@ -32,8 +32,6 @@ from pqrig.wire import Reader, Writer
 
 _KEY_VERSION = 1
 KEY, PUB, CERT, CRL = ".key", ".pub", ".cert", ".crl"
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ KINDS = {
 }
 
 
-def beside(path: PathLike, suffix: str) -> Path:
+def beside(path: StrPath, suffix: str) -> Path:
     """From alice, alice.key or alice.pub to alice.cert. Any other dot is part of the name."""
     path = as_path(path)
     if path.name in ("", ".."):
@@ -62,7 +60,7 @@ def beside(path: PathLike, suffix: str) -> Path:
     return path.with_name(stem + suffix)
 
 
-def read(path: PathLike) -> list[Item]:
+def read(path: StrPath) -> list[Item]:
     file = as_path(path)
     try:
         return [_decode(kind, body) for kind, body in armour.read(file)]
@@ -74,7 +72,7 @@ def read(path: PathLike) -> list[Item]:
         raise InvalidKey(f"cannot use {path}: {error}") from None
 
 
-def read_all(path: PathLike, wanted: type[ItemT]) -> list[ItemT]:
+def read_all(path: StrPath, wanted: type[ItemT]) -> list[ItemT]:
     """The items of this kind, each once: a reply may quote what it repeats."""
     items = read(path)
     if found := [item for item in items if isinstance(item, wanted)]:
@@ -82,7 +80,7 @@ def read_all(path: PathLike, wanted: type[ItemT]) -> list[ItemT]:
     raise InvalidKey(f"{path} holds a {KINDS[type(items[0])].value}, not a {KINDS[wanted].value}")
 
 
-def read_one(path: PathLike, wanted: type[ItemT]) -> ItemT:
+def read_one(path: StrPath, wanted: type[ItemT]) -> ItemT:
     found = read_all(path, wanted)
     if len(found) > 1:
         raise InvalidKey(f"{path} holds {len(found)} {KINDS[wanted].value}s, and one is needed")

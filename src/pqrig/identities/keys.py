@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from pqrig.errors import Caution, InvalidInput, InvalidKey
 from pqrig.identities import files
-from pqrig.identities.files import CERT, CRL, KEY, PUB, PathLike, PublicKeyFile
-from pqrig.paths import as_path
+from pqrig.identities.files import CERT, CRL, KEY, PUB, PublicKeyFile
+from pqrig.paths import StrPath, as_path
 from pqrig.protocols.certificates import MAX_CHAIN, Certificate, RevocationList, SchemeLookup
 from pqrig.protocols.channel.settings import Settings
 from pqrig.protocols.identity import (
@@ -23,7 +23,7 @@ from pqrig.schemes import registry
 
 
 def keygen(
-    out: PathLike | None = None,
+    out: StrPath | None = None,
     *,
     name: str | None = None,
     kem: str = DEFAULT_KEM,
@@ -45,7 +45,7 @@ def keygen(
     return identity
 
 
-def load_identity(path: PathLike, *, certificate: PathLike | None = None) -> Identity:
+def load_identity(path: StrPath, *, certificate: StrPath | None = None) -> Identity:
     """Read NAME.key, with `certificate` or else with NAME.cert if that lies beside it."""
     identity = files.read_one(path, Identity)
     if os.name == "posix" and (mode := as_path(path).stat().st_mode) & 0o077:
@@ -65,7 +65,7 @@ def load_identity(path: PathLike, *, certificate: PathLike | None = None) -> Ide
     return replace(identity, chain=tuple(chain))
 
 
-def load_trust(*paths: PathLike) -> Trust:
+def load_trust(*paths: StrPath) -> Trust:
     """Read public keys, authorities' certificates and revocation lists.
 
     NAME.crl is read too if it lies beside an authority's NAME.cert.
@@ -73,7 +73,7 @@ def load_trust(*paths: PathLike) -> Trust:
     return trust_in(paths, registry.signature)
 
 
-def trust_in(paths: Iterable[PathLike], schemes: SchemeLookup) -> Trust:
+def trust_in(paths: Iterable[StrPath], schemes: SchemeLookup) -> Trust:
     """`schemes` gives the backend that verifies certificates and their owners' signatures."""
     trust, roots, listed = Trust(schemes=schemes), {}, set()
     for path in paths:

@@ -1,7 +1,8 @@
 """Says what key files hold."""
 
 from pqrig.identities import files
-from pqrig.identities.files import PathLike, PublicKeyFile
+from pqrig.identities.files import PublicKeyFile
+from pqrig.paths import StrPath
 from pqrig.protocols.certificates import Certificate, RevocationList
 from pqrig.protocols.identity import Identity, digest_of, fingerprint
 from pqrig.protocols.trust import utc
@@ -9,7 +10,7 @@ from pqrig.protocols.trust import utc
 Row = dict[str, str | int]
 
 
-def describe_keys(*paths: PathLike) -> list[Row]:
+def describe_keys(*paths: StrPath) -> list[Row]:
     """One dict for each key, certificate and revocation list in these files, without secrets.
 
     A certificate is shown as it reads: only a handshake checks it against an authority.

@@ -15,10 +15,10 @@ from pqrig.boards.connect import open_board
 from pqrig.channel.addresses import AddressLike, format_address, resolve
 from pqrig.channel.terminal import Terminal
 from pqrig.errors import Error, InvalidInput, StorageError
-from pqrig.identities.files import PathLike
 from pqrig.nbiot import folders
 from pqrig.nbiot.message import Message, log
 from pqrig.nbiot.placement import Operation, Placement
+from pqrig.paths import StrPath
 from pqrig.protocols.endpoint import SECOND_NS, Event, Failed, Peer, ProtocolError, Reason, Transmit
 from pqrig.protocols.nbiot import device as protocol
 from pqrig.protocols.nbiot.events import Connected, Data, Flow, Forgotten, Started
@@ -195,13 +195,13 @@ class Device(Terminal[Message]):
 
 def device(
     address: AddressLike,
-    folder: PathLike,
+    folder: StrPath,
     *,
     suite: str = "hybrid",
     authentication: str = "psk",
     handshake: str = "resumed",
     peer: str | None = None,
-    board: Board | PathLike | None = None,
+    board: Board | StrPath | None = None,
     coverage: int = 0,
     timeout_s: float | None = None,
     datagram_bytes: int = DEFAULT_DATAGRAM_BYTES,

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pqrig.errors import InvalidKey, StorageError
-from pqrig.identities.files import CERT, CRL, KEY, PathLike
+from pqrig.identities.files import CERT, CRL, KEY
 from pqrig.identities.keys import load_identity, trust_in
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.protocols.certificates import SchemeLookup
 from pqrig.protocols.identity import Identity
 from pqrig.protocols.nbiot.database import Database
@@ -22,7 +22,7 @@ DATABASE = "server.sqlite"
 _MAX_SLOT_BYTES = 64 * 1024
 
 
-def server_folder(given: PathLike) -> Path:
+def server_folder(given: StrPath) -> Path:
     folder = _existing(given, "pqrig nbiot init")
     if any((folder / slot).exists() for slot in STATE_SLOTS):
         raise StorageError(f"{folder} is a device's folder, and a server's is needed")
@@ -31,14 +31,14 @@ def server_folder(given: PathLike) -> Path:
     return folder
 
 
-def device_folder(given: PathLike) -> Path:
+def device_folder(given: StrPath) -> Path:
     folder = _existing(given, "pqrig nbiot enrol")
     if (folder / DATABASE).exists():
         raise StorageError(f"{folder} is a server's folder: `pqrig nbiot enrol` makes a device's")
     return folder
 
 
-def _existing(given: PathLike, maker: str) -> Path:
+def _existing(given: StrPath, maker: str) -> Path:
     if not (folder := as_path(given)).is_dir():
         raise StorageError(f"there is no folder {folder}: `{maker}` makes one")
     return folder.absolute()

@@ -11,11 +11,11 @@ from pathlib import Path
 from pqrig.errors import InvalidInput, StorageError
 from pqrig.identities import files
 from pqrig.identities.authority import Authority
-from pqrig.identities.files import CERT, CRL, KEY, PUB, PathLike
+from pqrig.identities.files import CERT, CRL, KEY, PUB
 from pqrig.identities.keys import keygen
 from pqrig.nbiot import folders
 from pqrig.nbiot.folders import TRUST, FolderFlash, explained
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.protocols.certificates import Certificate, RevocationList
 from pqrig.protocols.identity import checked_name
 from pqrig.protocols.nbiot.database import Enrolment
@@ -38,7 +38,7 @@ class Enrolled:
     is_revoked: bool
 
 
-def init(folder: PathLike, *, name: str = "server", days: float = _DAYS) -> Path:
+def init(folder: StrPath, *, name: str = "server", days: float = _DAYS) -> Path:
     """Make a server's folder, which serves every suite, with two chains of root, issuer and server.
 
     The roots' and issuers' keys are in its subfolder `authority`, which a server never reads.
@@ -62,11 +62,11 @@ def init(folder: PathLike, *, name: str = "server", days: float = _DAYS) -> Path
 
 
 def enrol(
-    folder: PathLike,
+    folder: StrPath,
     name: str,
     *,
-    out: PathLike | None = None,
-    authority: PathLike | None = None,
+    out: StrPath | None = None,
+    authority: StrPath | None = None,
     days: float = _DAYS,
 ) -> Path:
     """Add a device to the server in `folder`, and make the device's own: `out`, or else `name`.
@@ -93,7 +93,7 @@ def enrol(
     return made
 
 
-def revoke(folder: PathLike, name: str, *, authority: PathLike | None = None) -> int:
+def revoke(folder: StrPath, name: str, *, authority: StrPath | None = None) -> int:
     """Shut a device out: a running server refuses its next datagram.
 
     If the `authority` folder is at hand, the certificates that `enrol` issued to this name are
@@ -112,7 +112,7 @@ def revoke(folder: PathLike, name: str, *, authority: PathLike | None = None) ->
     return count
 
 
-def devices(folder: PathLike) -> list[Enrolled]:
+def devices(folder: StrPath) -> list[Enrolled]:
     """Those that the server in `folder` knows, by name."""
     with closing(folders.open_database(folders.server_folder(folder))) as database:
         return [
@@ -122,7 +122,7 @@ def devices(folder: PathLike) -> list[Enrolled]:
 
 
 @contextmanager
-def _new_folder(given: PathLike) -> Iterator[Path]:
+def _new_folder(given: StrPath) -> Iterator[Path]:
     """Only its owner can enter it. It is removed unless the work finishes."""
     folder = as_path(given)
     if os.path.lexists(folder):
@@ -141,7 +141,7 @@ def _certify(issuer: Authority, out: Path, name: str, role: str, days: float) ->
     return issuer.issue(files.beside(out, PUB), role=role, days=days)
 
 
-def _issuers(home: Path, authority: PathLike | None) -> dict[str, Authority]:
+def _issuers(home: Path, authority: StrPath | None) -> dict[str, Authority]:
     folder = home / AUTHORITY if authority is None else as_path(authority)
     if authority is None and not folder.exists():
         return {}

@@ -8,10 +8,10 @@ from pathlib import Path
 from pqrig.channel.addresses import local_address
 from pqrig.channel.terminal import Terminal, address_of
 from pqrig.errors import Error, WrongType
-from pqrig.identities.files import PathLike
 from pqrig.nbiot import folders
 from pqrig.nbiot.message import Message, log
 from pqrig.net.pump import LOOPBACK
+from pqrig.paths import StrPath
 from pqrig.protocols.endpoint import SECOND_NS, Event, Peer
 from pqrig.protocols.nbiot import server as protocol
 from pqrig.protocols.nbiot.database import Database
@@ -98,7 +98,7 @@ class Server(Terminal[Message]):
 
 
 def server(
-    folder: PathLike,
+    folder: StrPath,
     *,
     suite: str = "hybrid",
     authentication: str = "psk",

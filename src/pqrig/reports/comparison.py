@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput
+from pqrig.paths import StrPath
 from pqrig.reports import page, pqm4
 from pqrig.reports.matching import RUN, Baseline, pairs, read_baseline
 from pqrig.reports.sources import MAX_CASES, Runs, Source, Where, gather, is_blank, matching
 from pqrig.results import display, labels, table, units
-from pqrig.results.directory import StrPath
 from pqrig.results.document import Cell, Picture, Section, Table, listed, slug, unique
 from pqrig.results.summary import median_intervals, ratio_interval
 

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pqrig.errors import InvalidInput
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.reports import pqm4, sheet
 from pqrig.reports.sheet import Numbers, Row
 from pqrig.results import table, units
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.traces.units import parse_unit
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput, StorageError, UnknownName, WrongType
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.reports import latex as latex_files
 from pqrig.reports import numbers, page, sections
 from pqrig.reports.comparison import Comparison
@@ -16,7 +16,6 @@ from pqrig.reports.matching import Baseline
 from pqrig.reports.sources import Runs, Source, Where, gather
 from pqrig.results import csvfile, labels, style
 from pqrig.results import directory as files
-from pqrig.results.directory import StrPath
 from pqrig.results.document import Picture
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput, StorageError, WrongType
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.reports.foreign import read_quoted
 from pqrig.results import directory as files
 from pqrig.results import labels, table
@@ -27,7 +27,7 @@ from pqrig.results.view import FIRST, Label
 MAX_CASES = 20_000
 _NOT_IN_KEY = re.compile(r"[^A-Za-z0-9_+.=-]+")
 
-Given = Run | files.StrPath
+Given = Run | StrPath
 Runs = Given | Iterable[Given] | Mapping[str, Given]
 Where = Mapping[str, Label | Iterable[Label]]
 # A run, and its rows' cases if they are known already.

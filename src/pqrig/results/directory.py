@@ -24,8 +24,6 @@ LENGTH = ".length"
 _LOCK = ".lock"
 _TYPES: Mapping[str, type] = {"str": str, "int": int, "float": float, "bool": bool}
 
-StrPath = str | os.PathLike[str]
-
 
 @dataclass(frozen=True)
 class Manifest:

@@ -13,7 +13,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from pqrig.errors import Caution, Error, InvalidInput, StorageError, WrongType
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.results import csvfile, provenance, table
 from pqrig.results import directory as files
 from pqrig.results.run import Run
@@ -34,7 +34,7 @@ class Recorder:
 
     def __init__(
         self,
-        out: files.StrPath | None,
+        out: StrPath | None,
         *,
         plan: Mapping[str, Any],
         setup: Mapping[str, Any] | None = None,

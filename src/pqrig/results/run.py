@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput, StorageError
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.results import claims, csvfile, display, labels, table
 from pqrig.results import directory as files
 from pqrig.results.summary import in_friendly_units, summarise, too_few_runs_message
@@ -88,7 +88,7 @@ class Run:
 
     def plot(
         self,
-        path: files.StrPath | None = None,
+        path: StrPath | None = None,
         *,
         x: str | None = None,
         metric: str | Iterable[str] | None = None,
@@ -109,7 +109,7 @@ class Run:
             style.save(figure, path)
         return figure
 
-    def save(self, directory: files.StrPath, *, overwrite: bool = False) -> Path:
+    def save(self, directory: StrPath, *, overwrite: bool = False) -> Path:
         """Write a run directory for `pqrig.load`, and return its path."""
         path = as_path(directory)
         with files.writing(path):

@@ -5,24 +5,24 @@ import warnings
 import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput, StorageError
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.results import directory as files
 from pqrig.results.run import Run
 from pqrig.results.summary import number_cases
 
 
-def load(directory: files.StrPath) -> Run:
+def load(directory: StrPath) -> Run:
     """The run in a directory, even one that was interrupted or is still being recorded."""
     return _load(directory)[0]
 
 
-def load_numbered(directory: files.StrPath) -> tuple[Run, "pd.Series[int]"]:
+def load_numbered(directory: StrPath) -> tuple[Run, "pd.Series[int]"]:
     """Also each row's case, which is found several times faster while labels are categories."""
     run, parsed = _load(directory)
     return run, number_cases(parsed, run.annotations)
 
 
-def _load(directory: files.StrPath) -> tuple[Run, pd.DataFrame]:
+def _load(directory: StrPath) -> tuple[Run, pd.DataFrame]:
     path = as_path(directory)
     manifest = files.read_manifest(path)
     samples = files.parse_samples(files.read_whole_observations(path), manifest, path)

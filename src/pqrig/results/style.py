@@ -12,8 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from pqrig.errors import InvalidInput, StorageError
-from pqrig.paths import as_path
-from pqrig.results.directory import StrPath
+from pqrig.paths import StrPath, as_path
 
 # Okabe and Ito's colour-blind-safe palette, without the yellow that is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 import numpy as np
 import pandas as pd
 
+from pqrig.paths import StrPath
 from pqrig.results import display, labels, table, units
-from pqrig.results.directory import StrPath
 from pqrig.results.document import Cell, Table, listed
 from pqrig.results.summary import (
     has_too_few_runs,

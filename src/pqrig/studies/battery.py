@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from pqrig.errors import InvalidInput, UnknownName, WrongType
+from pqrig.paths import StrPath
 from pqrig.results import labels, provenance, table
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.results.storage import load
 from pqrig.results.summary import summarise

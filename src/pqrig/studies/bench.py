@@ -9,7 +9,7 @@ from typing import Any
 
 from pqrig.boards.board import Board
 from pqrig.errors import Caution, InvalidInput
-from pqrig.results.directory import StrPath
+from pqrig.paths import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.studies import bench_board, host_case

@@ -10,8 +10,8 @@ from pqrig.boards.connect import open_board
 from pqrig.boards.info import Implementation
 from pqrig.boards.measurement import Measurement
 from pqrig.errors import Caution, InvalidInput, Unsupported
+from pqrig.paths import StrPath
 from pqrig.results import table
-from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.schemes import registry

@@ -8,7 +8,7 @@ from typing import Any
 from pqrig.boards.board import Board
 from pqrig.boards.connect import NAMED_BOARDS
 from pqrig.errors import InvalidInput, Unsupported
-from pqrig.results.directory import StrPath
+from pqrig.paths import StrPath
 from pqrig.studies.energy_model import SteadyDraw
 from pqrig.studies.metering import Metering
 from pqrig.traces.meters.connect import is_ppk2, open_meter

@@ -14,9 +14,9 @@ from pqrig.channel.bench import far_end
 from pqrig.channel.bench.child import Child
 from pqrig.channel.configure import KeyLike, TrustLike, client_settings
 from pqrig.errors import Caution, InvalidInput, Unavailable
+from pqrig.paths import StrPath
 from pqrig.protocols.identity import DEFAULT_KEM, DEFAULT_SIGNATURE
 from pqrig.results import table
-from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.results.table import NOT_INSTALLED

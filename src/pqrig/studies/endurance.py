@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from pqrig.boards.board import Board
+from pqrig.paths import StrPath
 from pqrig.results import table
-from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.schemes import registry

@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput, StorageError, TraceError, WrongType
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.results import csvfile, provenance, table
 from pqrig.results import directory as files
-from pqrig.results.directory import StrPath
 from pqrig.results.recorder import checked_seed
 from pqrig.results.run import Run
 from pqrig.results.storage import load

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from pqrig.paths import StrPath
 from pqrig.results import labels, table
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.studies.stopping import whole_number
 from pqrig.traces.integration import Integral

@@ -9,11 +9,10 @@ from typing import Any
 
 from pqrig.boards.board import Board
 from pqrig.errors import Caution, Error, InvalidInput, StorageError, Unavailable
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.results import directory as files
 from pqrig.results import provenance, table
 from pqrig.results.claims import Finding
-from pqrig.results.directory import StrPath
 from pqrig.results.recorder import checked_seed
 from pqrig.results.run import Run, empty_run, write_run
 from pqrig.results.storage import load

@@ -12,10 +12,9 @@ from typing import Any
 from pqrig.boards.board import Board
 from pqrig.errors import InvalidInput, UnknownName, WrongType
 from pqrig.installed import data_dir
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.results import directory as files
 from pqrig.results import provenance
-from pqrig.results.directory import StrPath
 from pqrig.results.labels import printable
 from pqrig.results.view import Layout
 from pqrig.studies import experiment_claims, experiment_steps

@@ -13,8 +13,8 @@ import numpy as np
 
 from pqrig.boards.measurement import Measurement
 from pqrig.errors import Caution, MeterError, TraceError
+from pqrig.paths import StrPath
 from pqrig.results import table
-from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.studies.board_case import rows_of
 from pqrig.studies.energy_match import OVERHEAD_S, TOLERANCE

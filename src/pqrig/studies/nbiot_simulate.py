@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import fields
 
-from pqrig.results.directory import StrPath
+from pqrig.paths import StrPath
 from pqrig.results.run import Run
 from pqrig.sim.nbiot import fleet, rows
 from pqrig.sim.nbiot.scenario import Scenario

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from pqrig.boards.connect import open_study_board
 from pqrig.errors import InvalidInput, Unsupported
-from pqrig.results.directory import StrPath
+from pqrig.paths import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.schemes import registry

@@ -10,8 +10,8 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from pqrig.errors import Caution, CheckFailed, Unsupported
+from pqrig.paths import StrPath
 from pqrig.results import provenance
-from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.results.view import Layout

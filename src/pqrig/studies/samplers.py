@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqrig.errors import InvalidInput
-from pqrig.results.directory import StrPath
+from pqrig.paths import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 

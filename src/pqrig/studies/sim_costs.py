@@ -12,9 +12,8 @@ from typing import Any
 import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput, WrongType
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.results import directory, labels, storage, table
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.schemes import names
 from pqrig.sim.costs import LOADED, Cost, Work

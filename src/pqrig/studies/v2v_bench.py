@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pqrig.errors import CheckFailed, InvalidInput
+from pqrig.paths import StrPath
 from pqrig.protocols.endpoint import SECOND_NS
 from pqrig.protocols.randomness import SYSTEM
 from pqrig.protocols.v2v import bsm
@@ -14,7 +15,6 @@ from pqrig.protocols.v2v.pseudonyms import Pseudonym
 from pqrig.protocols.v2v.receiver import Verified
 from pqrig.protocols.v2v.sender import Sender
 from pqrig.results import provenance
-from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.schemes import registry

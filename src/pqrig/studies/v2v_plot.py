@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pqrig.errors import InvalidInput, WrongType
+from pqrig.paths import StrPath
 from pqrig.results import labels, style, table
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.results.summary import summarise
 

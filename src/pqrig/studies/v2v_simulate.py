@@ -8,11 +8,10 @@ from typing import Any
 
 from pqrig.channel.configure import listed
 from pqrig.errors import Caution, InvalidInput
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.protocols.v2v.dot2_signatures import SCHEME as ECDSA
 from pqrig.protocols.v2v.framing import Framing, frame_limit_of
 from pqrig.results import table
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.schemes import registry
 from pqrig.sim.v2v import rows, traffic

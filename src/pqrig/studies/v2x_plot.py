@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from pqrig.errors import InvalidInput, WrongType
+from pqrig.paths import StrPath
 from pqrig.results import labels, style, table
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.results.summary import summarise
 from pqrig.sim.v2x.scenario import Scenario

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pqrig.errors import Caution
-from pqrig.results.directory import StrPath
+from pqrig.paths import StrPath
 from pqrig.results.run import Run
 from pqrig.schemes import registry
 from pqrig.sim.v2x import rows, traffic

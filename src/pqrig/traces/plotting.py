@@ -1,6 +1,5 @@
 """Draw a trace of any length in a moment, without losing a spike."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from pqrig.errors import InvalidInput
+from pqrig.paths import StrPath
 from pqrig.results import style
 from pqrig.results.units import friendly
 from pqrig.traces.spacing import Floats
@@ -20,7 +20,7 @@ _BINS = 2000  # about two to a pixel
 
 def plot_trace(
     trace: Trace,
-    path: str | os.PathLike[str] | None = None,
+    path: StrPath | None = None,
     channels: Sequence[str] | str | None = None,
     *,
     start_s: float | None = None,

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from pqrig.errors import Caution, Error, InvalidInput, TraceError, WrongType
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.traces import limits, saved
 from pqrig.traces.archive import Archive, ArchiveFile
 from pqrig.traces.assembly import assemble
@@ -40,9 +40,7 @@ _DAMAGE = (
 )
 
 
-def read_trace(
-    path: str | os.PathLike[str], interval_s: float | None = None, unit: str | None = None
-) -> Trace:
+def read_trace(path: StrPath, interval_s: float | None = None, unit: str | None = None) -> Trace:
     """Read an instrument's export, a table or log of your own, or a trace that pqrig saved.
 
     `interval_s` is the time between samples, for a file with no usable time base. `unit`, such as

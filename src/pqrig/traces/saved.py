@@ -1,7 +1,6 @@
 """pqrig's own trace file: a zip of one JSON description and raw little-endian arrays."""
 
 import json
-import os
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqrig.errors import StorageError, TraceError
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.traces import limits
 from pqrig.traces.archive import Archive
 from pqrig.traces.trace import Channel, Trace, gaps_before
@@ -20,7 +19,7 @@ DESCRIPTION = "pqrig-trace.json"
 _VERSION = 1
 
 
-def save_trace(trace: Trace, path: str | os.PathLike[str]) -> None:
+def save_trace(trace: Trace, path: StrPath) -> None:
     """Write beside `path` and then rename, so that a failure leaves an older file whole."""
     target = as_path(path)
     partial = target.parent / f"{target.name}.partial"

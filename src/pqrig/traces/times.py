@@ -2,12 +2,11 @@
 
 import csv
 import itertools
-import os
 import re
 from typing import NamedTuple, TextIO
 
 from pqrig.errors import InvalidInput, TraceError
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.traces import limits
 from pqrig.traces.quantities import parse_quantity, starts_as_number
 from pqrig.traces.units import parse_unit
@@ -38,7 +37,7 @@ class _Column(NamedTuple):
     unit: str = ""
 
 
-def read_times(given: str | os.PathLike[str]) -> Listed:
+def read_times(given: StrPath) -> Listed:
     """From a file, or from text such as `5ms:16.2ms,21ms:34.7ms`."""
     if isinstance(given, str) and ":" in given and starts_as_number(given):
         return _typed(given)

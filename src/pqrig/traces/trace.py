@@ -1,7 +1,6 @@
 """A recording of one or more channels on one time base."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -13,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pqrig.errors import InvalidInput, TraceError, UnknownName, WrongType
+from pqrig.paths import StrPath
 from pqrig.traces.spacing import Floats, Indices, find_gaps, mean_step_s
 from pqrig.traces.units import LOGIC, parse_unit, show
 
@@ -193,7 +193,7 @@ class Trace:
 
     def plot(
         self,
-        path: str | os.PathLike[str] | None = None,
+        path: StrPath | None = None,
         *,
         channels: Sequence[str] | str | None = None,
         start_s: float | None = None,
@@ -204,7 +204,7 @@ class Trace:
 
         return plot_trace(self, path, channels, start_s=start_s, end_s=end_s)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: StrPath) -> None:
         """Write the whole trace, bit for bit, in a form that `read_trace` reads back."""
         from pqrig.traces.saved import save_trace
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from pqrig.channel.configure import AuthoritiesLike, KeyLike, identity_of, listed
 from pqrig.errors import InvalidInput, InvalidKey, StorageError, WrongType
 from pqrig.identities import files
-from pqrig.identities.files import PathLike, PublicKeyFile
+from pqrig.identities.files import PublicKeyFile
 from pqrig.identities.keys import load_identity, load_trust
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.protocols.trust import Trust, utc
 from pqrig.protocols.v2v import asn1, dot2_certificates
 from pqrig.protocols.v2v.dot2_certificates import Certificate
@@ -24,7 +24,7 @@ _ROOT_HOURS = 7 * 365 * 24  # a duration in hours has 16 bits
 _BACKDATE_HOURS = 1  # for clocks that run behind
 
 
-def certify(public_key: PathLike, *, ca: PathLike, days: float = 365) -> Path:
+def certify(public_key: StrPath, *, ca: StrPath, days: float = 365) -> Path:
     """Give the ECDSA-P256 key in NAME.pub an IEEE 1609.2 certificate, and return NAME.oer.
 
     `ca` is another ECDSA-P256 key, CA.key. Its own certificate, CA.oer, is made on first use.

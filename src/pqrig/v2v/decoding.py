@@ -1,10 +1,9 @@
 """One row for each message in a file: what it says, and whether its signature holds."""
 
 import contextlib
-import os
 from typing import TYPE_CHECKING, Any
 
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.protocols.endpoint import ProtocolError
 from pqrig.protocols.v2v import bsm, dot2, dot2_signatures, message, splits
 from pqrig.protocols.v2v.dot2_certificates import Certificate
@@ -46,7 +45,7 @@ Row = dict[str, Any]
 
 
 def decode(
-    path: str | os.PathLike[str], *, public_key: str | bytes | VerifyingKey | None = None
+    path: StrPath, *, public_key: str | bytes | VerifyingKey | None = None
 ) -> "pd.DataFrame":
     """A row for each message of a pcap, pcapng, raw or hex file.
 

@@ -21,9 +21,9 @@ from pqrig.channel.video.sources import Source, VideoFile
 from pqrig.channel.video.tasks import TIMEOUT_S, check_times
 from pqrig.channel.video.viewer import receive_video
 from pqrig.errors import Caution, WrongType
-from pqrig.identities.files import PathLike
 from pqrig.net.connection import Connection
 from pqrig.net.pump import LOOPBACK
+from pqrig.paths import StrPath
 from pqrig.protocols.channel.settings import Settings
 from pqrig.protocols.endpoint import ProtocolError, Reason
 
@@ -112,7 +112,7 @@ class VideoServer(Listener):
 
 
 def stream(
-    source: Source | PathLike,
+    source: Source | StrPath,
     address: AddressLike,
     *,
     key: KeyLike,
@@ -145,7 +145,7 @@ def watch(
     key: KeyLike,
     trust: TrustLike,
     play: bool | str | None = None,
-    save: PathLike | None = None,
+    save: StrPath | None = None,
     pipe: BinaryIO | None = None,
     on_picture: Callable[[Any], object] | None = None,
     seconds: float | None = None,
@@ -166,7 +166,7 @@ def watch(
 
 
 def serve_stream(
-    source: Source | PathLike,
+    source: Source | StrPath,
     *,
     key: KeyLike,
     trust: TrustLike,
@@ -196,7 +196,7 @@ def serve_watch(
     host: str = LOOPBACK,
     port: int = 0,
     play: bool | str | None = None,
-    save: PathLike | None = None,
+    save: StrPath | None = None,
     pipe: BinaryIO | None = None,
     on_picture: Callable[[Any], object] | None = None,
     seconds: float | None = None,
@@ -211,7 +211,7 @@ def serve_watch(
     return VideoServer(STREAM, role, settings, host, port)
 
 
-def _sender(given: Source | PathLike, options: Sending) -> _Role:
+def _sender(given: Source | StrPath, options: Sending) -> _Role:
     """The source is tried now and opened again for the peer, so no camera runs while we wait."""
     source = VideoFile(given) if isinstance(given, str | os.PathLike) else given
     if not isinstance(source, Source):

@@ -20,8 +20,7 @@ from av.video.stream import VideoStream
 
 from pqrig.channel.video.messages import MAX_FPS, MAX_SIDE, TICKS_PER_S, Codec, Coded, Format
 from pqrig.errors import InvalidInput, Unavailable
-from pqrig.identities.files import PathLike
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 
 _TICK = Fraction(1, TICKS_PER_S)
 _BITS_PER_PIXEL = 0.1  # 6.2 Mbit/s for 1080p at 30 frames a second
@@ -67,7 +66,7 @@ class Feed:
         self._container.close()
 
 
-def from_file(path: PathLike, bitrate: float | None, *, is_live: bool) -> Feed:
+def from_file(path: StrPath, bitrate: float | None, *, is_live: bool) -> Feed:
     file = as_path(path).absolute()
     if not file.is_file():
         cause = "it is not a regular file" if file.exists() else "there is no such file"

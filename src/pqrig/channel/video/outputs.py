@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, Self
 from pqrig.channel.video import require_pyav
 from pqrig.channel.video.messages import MAX_PIXELS, Coded, Start
 from pqrig.errors import InvalidInput, StorageError, Unavailable, WrongType
-from pqrig.identities.files import PathLike
 from pqrig.installed import import_extra
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 
 if TYPE_CHECKING:
     from pqrig.channel.video.recording import Player, Recording
@@ -51,7 +50,7 @@ class Outputs:
     def checked(
         cls,
         play: bool | str | None,
-        save: PathLike | None,
+        save: StrPath | None,
         pipe: BinaryIO | None,
         on_picture: Callable[[Any], object] | None,
     ) -> Self:
@@ -118,7 +117,7 @@ class OpenOutputs:
         self._closing.callback(sink.close)
 
 
-def _free_path(save: PathLike) -> Path:
+def _free_path(save: StrPath) -> Path:
     path = as_path(save)
     if path.suffix.lower() not in SUFFIXES:
         raise InvalidInput(f"a recording's name ends in {', '.join(SUFFIXES)}, unlike {save}")

@@ -16,7 +16,7 @@ import av
 
 from pqrig.channel.video.messages import TICKS_PER_S, Codec, Coded, Format
 from pqrig.errors import Error, StorageError, Unavailable, Unsupported
-from pqrig.identities.files import PathLike
+from pqrig.paths import StrPath
 
 _TICK = Fraction(1, TICKS_PER_S)
 _PLAYER_EXIT_S = 2
@@ -59,7 +59,7 @@ class _Muxer:
 class Recording:
     """Grows as NAME.partial.EXT, and keeps that name unless it is published."""
 
-    def __init__(self, path: PathLike, form: Format) -> None:
+    def __init__(self, path: StrPath, form: Format) -> None:
         self._final = Path(path)
         self._is_empty, suffix = True, self._final.suffix.lower()
         kind, options, codecs = _CONTAINERS[suffix]

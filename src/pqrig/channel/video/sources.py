@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pqrig.channel.video import require_pyav
 from pqrig.channel.video.messages import MAX_FPS, MAX_PIXELS, MAX_SIDE, TICKS_PER_S
 from pqrig.errors import InvalidInput, WrongType
-from pqrig.identities.files import PathLike
+from pqrig.paths import StrPath
 
 if TYPE_CHECKING:
     from pqrig.channel.video.feeds import Feed
@@ -34,7 +34,7 @@ _SYSTEM_CAMERAS = {"linux": ("v4l2", "/dev/video0"), "darwin": ("avfoundation", 
 class VideoFile:
     """A file's first video track. A `bitrate`, in bit/s, has it encoded anew."""
 
-    path: PathLike
+    path: StrPath
     _: KW_ONLY
     bitrate: float | None = None
 
@@ -128,7 +128,7 @@ def parse_size(size: Size) -> tuple[int, int]:
     return width, height
 
 
-def write_clip(path: PathLike, source: Source, seconds: float) -> None:
+def write_clip(path: StrPath, source: Source, seconds: float) -> None:
     """Record a source's first seconds, so that a measurement need not encode as it goes."""
     with closing(source.open(is_live=True)) as feed:
         from pqrig.channel.video.recording import Recording

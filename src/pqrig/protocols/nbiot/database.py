@@ -4,10 +4,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from os import PathLike
 from typing import Any, Self
 
 from pqrig.errors import InvalidInput, StorageError, UnknownName
+from pqrig.paths import StrPath
 from pqrig.protocols.identity import checked_name
 from pqrig.protocols.nbiot.handshake import COUNTER_TIME_SHIFT
 from pqrig.protocols.nbiot.hello import COUNTER_BYTES, HANDLE_BYTES, PSK_BYTES, ticket_id
@@ -60,7 +60,7 @@ class Ticket:
 class Database:
     """One thread uses it at a time. Other processes may enrol and revoke meanwhile."""
 
-    def __init__(self, path: str | PathLike[str] = ":memory:") -> None:
+    def __init__(self, path: StrPath = ":memory:") -> None:
         self.writes = 0
         self._path = path
         self._next_counter = self._ceiling = 0

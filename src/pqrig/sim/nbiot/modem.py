@@ -61,7 +61,7 @@ class Modem:
 
     def __init__(self, station: Station, number: int) -> None:
         self.timeline = Timeline(station.cell.coverage)
-        self.preambles = self.collisions = self.failed_blocks = 0
+        self.preambles = self.collisions = 0
         self.slept_ns: int | None = 0  # None while it is awake
         self._station, self._clock, self._cell = station, station.clock, station.cell
         self._number = number
@@ -227,9 +227,7 @@ class Modem:
         yield until(self._clock, grant.sending[-1][1] + TURNAROUND_MS)
 
     def _is_block_lost(self) -> bool:
-        is_lost = self._rng.random() < self._cell.block_errors
-        self.failed_blocks += is_lost
-        return is_lost
+        return self._rng.random() < self._cell.block_errors
 
     def _discard(self, stream: _Stream) -> None:
         self._station.dropped(len(list(stream.take(stream.size_bytes))))

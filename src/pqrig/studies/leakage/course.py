@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqrig.errors import InvalidInput, StorageError
-from pqrig.paths import as_path
+from pqrig.paths import StrPath, as_path
 from pqrig.results import units
-from pqrig.results.directory import StrPath
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.results.view import Layout

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from pqrig.errors import InvalidInput, WrongType
+from pqrig.paths import StrPath
 from pqrig.results import labels, style
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 
 _ORDERS = ("first order", "second order")

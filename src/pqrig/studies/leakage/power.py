@@ -12,8 +12,8 @@ from pqrig.boards.board import Board
 from pqrig.boards.emulators import esp32c3
 from pqrig.boards.emulators.probe import open_probe
 from pqrig.errors import InvalidInput, Unsupported
+from pqrig.paths import StrPath
 from pqrig.results import table
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.studies import bench_board
 from pqrig.studies.leakage import captures, course, model, stored

@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqrig.errors import Error, InvalidInput, TraceError, WrongType
-from pqrig.paths import as_path
-from pqrig.results.directory import StrPath
+from pqrig.paths import StrPath, as_path
 from pqrig.studies.leakage.captures import Captured
 from pqrig.studies.leakage.course import Block
 from pqrig.studies.leakage.tvla import checked_traces

@@ -8,8 +8,8 @@ import numpy as np
 from pqrig.boards import controls
 from pqrig.boards.board import Board
 from pqrig.errors import InvalidInput
+from pqrig.paths import StrPath
 from pqrig.results import units
-from pqrig.results.directory import StrPath
 from pqrig.results.run import Run
 from pqrig.studies import bench_board
 from pqrig.studies.leakage import course
