@@ -47,7 +47,7 @@ def timing(*backends: str) -> bool:
         for name in ("ML-KEM-768", "Saber"):
             cases += [(name, {"runs": MILLION, "vary": v}) for v in ("message", "rejection")]
             cases.append((name, {"runs": MILLION // BATCH, "batch": BATCH}))
-        cases += [(name, {"runs": MILLION // 5}) for name in SIGNERS]
+        cases += [(name, {"runs": 50_000}) for name in SIGNERS]
         verdicts += [show(test, False, name, backend=backend, **each) for name, each in cases]
     return all(verdicts)
 

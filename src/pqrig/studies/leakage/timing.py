@@ -24,8 +24,8 @@ MAX_BATCH = 1024
 
 _BLOCK_RUNS = 64
 # Interrupts give times a long tail. Each of these shares of a block keeps its times, and the
-# rest are capped, which makes a "trace" of four samples from each run.
-_KEPT = (0.5, 0.75, 0.9, 1.0)
+# rest are capped.
+_KEPT = (0.5, 0.9, 1.0)
 _REPORTED = _KEPT.index(0.9)
 
 
@@ -88,10 +88,7 @@ class _Times(Source):
         self._subject.start(seed)
         for size, rng in course.block_sizes(seed, done, self.runs, _BLOCK_RUNS):
             labels = interleaved(size, rng)
-            times = np.array(self._subject.times(labels, rng), float)
-            # The caps and the centre ignore the labels, so they cannot set the classes apart.
-            caps = np.sort(times)[[int(share * (size - 1)) for share in _KEPT]]
-            yield np.minimum(times[:, None], caps) - caps[0], labels
+            yield _as_traces(np.array(self._subject.times(labels, rng), float)), labels
 
     def details(self, test: Tvla, strengths: Floats) -> Details:
         difference, error = (self._tick * each[_REPORTED].item() for each in test._contrast(1))
@@ -109,3 +106,16 @@ class _Times(Source):
             f" {units.digits(resolution / size, 2)} {unit} would reach the threshold."
         )
         return Details(rows=rows, remark=remark)
+
+
+def _as_traces(times: Floats) -> Floats:
+    """Each time under each cap, and its rank, which a disturbed block cannot outweigh.
+
+    All of this ignores the labels, so it cannot set the classes apart.
+    """
+    ordered = np.sort(times)
+    caps = ordered[[int(share * (len(times) - 1)) for share in _KEPT]]
+    ranks = np.searchsorted(ordered, times, "left") + np.searchsorted(ordered, times, "right")
+    traces = np.column_stack([np.minimum(times[:, None], caps) - caps[0], ranks])
+    centred: Floats = traces - traces.mean(axis=0)
+    return centred
