@@ -11,12 +11,7 @@
 #include <stdbool.h>
 
 #include "common/compiler.h"
-#include "keccak/keccak.h"
-
-/* Table 2, modulo 64, by x + 5y. */
-static const uint8_t rho_offsets[PQRIG_KECCAK_LANES] = {
-    0, 1, 62, 28, 27, 36, 44, 6, 55, 20, 3, 10, 43, 25, 39, 41, 45, 15, 21, 8, 18, 2, 61, 56, 14,
-};
+#include "keccak/rho.h"
 
 /* Holding these lanes inverted between rounds leaves chi one NOT in a plane instead of five
  * (lane complementing). */

@@ -32,4 +32,4 @@ static void permute_ways(uint64_t *const states[], unsigned busy) {
     }
 }
 
-const pqrig_keccak pqrig_keccak_neon = {2, pqrig_keccak_permute, permute_ways};
+const pqrig_keccak pqrig_keccak_neon = {2, pqrig_keccak_permute, permute_ways, NULL};

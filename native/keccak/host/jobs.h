@@ -8,10 +8,13 @@
 #include "keccak/keccak.h"
 
 #define PQRIG_MAX_WAYS 8
+#define PQRIG_SLICED_WAYS 16
 
 /* A state starts at a multiple of 64 bytes. Its words after the 25th are spare: a permutation or
  * a sampler may read them, and a permutation may write them. */
 #define PQRIG_STATE_WORDS 32
+
+typedef struct pqrig_job pqrig_job;
 
 /* All that a vector backend supplies of Keccak. */
 typedef struct {
@@ -20,6 +23,9 @@ typedef struct {
     /* Permutes the first `busy` states, 2 <= busy <= ways. The other pointers, up to `ways`, are
      * to states that it may overwrite. */
     void (*permute_ways)(uint64_t *const states[], unsigned busy);
+    /* NULL, or a faster way to do 1 to PQRIG_SLICED_WAYS jobs that all sample SHAKE128 of the same
+     * public 32 bytes and a two-byte nonce. It takes as long for few as for many. */
+    void (*sample_sliced)(const pqrig_job *jobs, size_t count);
 } pqrig_keccak;
 
 /* Adds what one block gives to the `count` values at `out`, and returns the new count, which may
@@ -32,7 +38,7 @@ typedef struct {
 } pqrig_span;
 
 /* One sponge's work. Its input is the spans, any of which may be empty, then the nonce. */
-typedef struct {
+struct pqrig_job {
     pqrig_span in[3];
     void *out;
     pqrig_sampler *sample; /* NULL to copy the stream itself */
@@ -41,7 +47,7 @@ typedef struct {
     uint16_t nonce; /* low byte first. With the padding, it must fit the spans' last block */
     uint8_t nonce_bytes;
     bool is_chained; /* starts only when the job before it has ended, so may read its output */
-} pqrig_job;
+};
 
 /* A way takes the next job as soon as it is free, so a long hash runs beside many short streams:
  * list the longest first. The schedule depends on lengths and on samplers' counts alone. */

@@ -72,4 +72,4 @@ static void permute_ways(uint64_t *const states[], unsigned busy) {
     }
 }
 
-const pqrig_keccak pqrig_keccak_avx512 = {8, pqrig_keccak_permute_avx512, permute_ways};
+const pqrig_keccak pqrig_keccak_avx512 = {8, pqrig_keccak_permute_avx512, permute_ways, NULL};

@@ -6,5 +6,6 @@
 
 pqrig_permutation pqrig_keccak_permute_bmi;
 extern const pqrig_keccak pqrig_keccak_avx2;
+void pqrig_keccak_sample_sliced_avx2(const pqrig_job *jobs, size_t count);
 
 #endif

@@ -31,4 +31,5 @@ static void permute_ways(uint64_t *const states[], unsigned busy) {
     separate_four(states, lanes);
 }
 
-const pqrig_keccak pqrig_keccak_avx2 = {4, pqrig_keccak_permute_bmi, permute_ways};
+const pqrig_keccak pqrig_keccak_avx2 = {4, pqrig_keccak_permute_bmi, permute_ways,
+                                        pqrig_keccak_sample_sliced_avx2};

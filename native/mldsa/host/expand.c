@@ -14,11 +14,22 @@ static pqrig_job *list_matrix(const mldsa_backend *backend, pqrig_job *job, mlds
     return job;
 }
 
+/* Runs a list that ends with a matrix's `entries`. Sliced ways pay when three quarters are busy. */
+static void run_with_matrix(const pqrig_keccak *keccak, const pqrig_job *jobs, size_t count,
+                            size_t entries) {
+    while (keccak->sample_sliced != NULL && entries >= PQRIG_SLICED_WAYS * 3 / 4) {
+        size_t taken = entries < PQRIG_SLICED_WAYS ? entries : PQRIG_SLICED_WAYS;
+        entries -= taken, count -= taken;
+        keccak->sample_sliced(jobs + count, taken);
+    }
+    pqrig_run_jobs(keccak, jobs, count);
+}
+
 void pqrig_mldsa_matrix_on(const mldsa_backend *backend, mldsa_ntt *rows, const mldsa_params *p,
                            const uint8_t *rho) {
     pqrig_job jobs[MLDSA_MAX_K * MLDSA_MAX_L];
     list_matrix(backend, jobs, rows, p, rho);
-    pqrig_run_jobs(backend->keccak, jobs, p->k * p->l);
+    run_with_matrix(backend->keccak, jobs, p->k * p->l, p->k * p->l);
 }
 
 void pqrig_mldsa_secrets_on(const mldsa_backend *backend, mldsa_poly *s, const mldsa_params *p,
@@ -55,7 +66,7 @@ void pqrig_mldsa_expand_public(const mldsa_backend *backend, mldsa_ntt *rows, ui
                                            MLDSA_PUBLIC_KEY_BYTES(p->k), NULL, 0));
     pqrig_job *first = jobs + (tr == NULL);
     pqrig_job *end = list_matrix(backend, jobs + 1, rows, p, public_key);
-    pqrig_run_jobs(backend->keccak, first, (size_t)(end - first));
+    run_with_matrix(backend->keccak, first, (size_t)(end - first), p->k * p->l);
     for (unsigned i = 0; i < p->k; i++) {
         mldsa_ntt *last = &rows[i * (p->l + 1) + p->l];
         backend->steps.unpack((mldsa_poly *)last, public_key + MLDSA_T1_AT(i), MLDSA_T1_BITS, 0);

@@ -29,7 +29,7 @@ static inline void permute_each(uint64_t *const states[], unsigned busy) {
 static inline const void *with_ways(const void *kernels, unsigned ways) {
     static pqrig_keccak keccak;
     static vector_backend backend;
-    keccak = (pqrig_keccak){ways, pqrig_keccak_permute, permute_each};
+    keccak = (pqrig_keccak){ways, pqrig_keccak_permute, permute_each, NULL};
     backend = *(const vector_backend *)kernels;
     backend.keccak = &keccak;
     return &backend;

@@ -57,7 +57,34 @@ static void check_list(const pqrig_keccak *keccak, size_t count) {
     }
 }
 
+/* Keeps whole blocks, but counts only those whose first byte is odd. */
+static size_t mix_blocks(void *out, size_t count, const uint8_t *block) {
+    for (size_t i = 0; i < PQRIG_SHAKE128_RATE; i++) {
+        ((uint8_t *)out)[i] ^= block[i];
+    }
+    return count + block[0] % 2;
+}
+
+static void check_sliced(const pqrig_keccak *keccak, size_t count) {
+    uint8_t seed[32], out[PQRIG_SLICED_WAYS][PQRIG_SHAKE128_RATE] = {0};
+    pqrig_job jobs[PQRIG_SLICED_WAYS] = {0};
+    random_fill(seed, sizeof seed);
+    for (size_t i = 0; i < count; i++) {
+        jobs[i] = pqrig_stream_job(out[i], 2, mix_blocks, PQRIG_SHAKE128, seed, sizeof seed,
+                                   random_word(), 2);
+    }
+    keccak->sample_sliced(jobs, count);
+    for (size_t i = 0; i < count; i++) {
+        uint8_t expected[PQRIG_SHAKE128_RATE] = {0};
+        run_alone(&jobs[i], expected);
+        CHECK_SAME(out[i], expected, sizeof expected);
+    }
+}
+
 static void check_jobs(const pqrig_keccak *keccak) {
+    for (size_t count = 1; keccak->sample_sliced != NULL && count <= PQRIG_SLICED_WAYS; count++) {
+        check_sliced(keccak, count);
+    }
     for (size_t trial = 0; trial < 300; trial++) {
         check_list(keccak, trial % (MOST_JOBS + 1));
     }

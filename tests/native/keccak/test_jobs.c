@@ -16,6 +16,6 @@ static void permute_in_turn(uint64_t *const states[], unsigned busy) {
 
 int main(void) {
     for (ways = 2; ways <= PQRIG_MAX_WAYS; ways *= 2) {
-        check_jobs(&(pqrig_keccak){ways, pqrig_keccak_permute, permute_in_turn});
+        check_jobs(&(pqrig_keccak){ways, pqrig_keccak_permute, permute_in_turn, NULL});
     }
 }
