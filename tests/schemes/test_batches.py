@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import repeat
 
 import numpy as np
 import pytest
@@ -201,8 +202,15 @@ def test_items_come_in_any_layout():
     elsewhere = pqrig.signature("ML-DSA-44", "portable").load_public_key(
         private.public_key.to_bytes()
     )
+    row = np.frombuffer(elsewhere.to_bytes(), np.uint8)
     for form in (np.asfortranarray, listed, list, iter, lambda rows: tuple(map(bytearray, rows))):
-        for keys in (private.public_key.to_bytes(), elsewhere, [elsewhere] * 9):
+        for keys in (
+            row.tobytes(),
+            row,
+            np.broadcast_to(row, (9, len(row))),
+            elsewhere,
+            [elsewhere] * 9,
+        ):
             assert scheme.verify_many(keys, form(signatures), form(messages)).all()
     assert scheme.verify_many(elsewhere, private.sign_many([b"", b""]), [b"", b""]).all()
     assert not scheme.verify_many(elsewhere, signatures, messages, b"another context").any()
@@ -225,6 +233,11 @@ def test_misuse_raises():
         (lambda: private.decapsulate_many(random_rows(2, 9)), pqrig.InvalidCiphertext, "9 bytes"),
         (lambda: private.decapsulate_many(np.zeros((2, 768))), pqrig.WrongType, "float64"),
         (lambda: signer.sign_many(b"one message"), pqrig.WrongType, "not bytes"),
+        (lambda: kem.encapsulate_many(kem.generate_many(2)), pqrig.WrongType, "one row"),
+        (lambda: signer.sign_many({b"a", b"b"}), pqrig.WrongType, "not set"),
+        (lambda: signer.sign_many(np.array(b"a", object)), pqrig.WrongType, "a sequence"),
+        (lambda: signer.sign_many(repeat(b"")), pqrig.InvalidInput, "at most 10,000,000"),
+        (lambda: signer.sign_many(np.empty((10**12, 0), np.uint8)), pqrig.InvalidInput, "too many"),
         (lambda: signer.sign_many(["text"]), pqrig.WrongType, "not str"),
         (lambda: signer.sign_many([b""], bytes(256)), pqrig.InvalidInput, "context is too long"),
         (lambda: scheme.verify_many([], [b""], [b""]), pqrig.InvalidInput, "0 public keys for 1"),

@@ -22,12 +22,11 @@ from pqrig.errors import (
     Unsupported,
     WrongType,
 )
-from pqrig.schemes.base import AnyScheme, BytesLike, Key, as_bytes
+from pqrig.schemes.base import AnyScheme, BytesLike, Key
 from pqrig.schemes.kems import Encapsulations, Kem, KemPrivateKey, KemPublicKey, KeyPairs
-from pqrig.schemes.rows import Bytes, Rows, as_list, as_rows, stack
+from pqrig.schemes.rows import MAX_ITEMS, Bytes, Rows, as_item, as_list, as_rows, stack
 from pqrig.schemes.signatures import SignatureScheme, SigningKey, VerifyingKey, checked_context
 
-MAX_ITEMS = 10_000_000
 MAX_THREADS = 256
 
 Mask = NDArray[np.bool_]
@@ -134,7 +133,7 @@ class SignatureLoop:
         bodies, context = as_rows(messages, "the messages"), checked_context(scheme, context)
         _check_count(len(bodies), "messages", len(signed))
         keys: VerifyingKeys
-        if isinstance(public_keys, Key | bytes | bytearray | memoryview):
+        if _is_one_key(public_keys):
             key = _public_key(scheme, public_keys)
             keys = scheme.load_public_key(key) if type(key) is bytes else key
         else:
@@ -205,10 +204,16 @@ def _each(table: Bytes | None, n: int) -> Iterable[bytes | None]:
     return repeat(None, n) if table is None else Rows(table)
 
 
+def _is_one_key(keys: Any) -> bool:
+    if isinstance(keys, np.ndarray):
+        return keys.ndim == 1 and keys.dtype == np.uint8
+    return isinstance(keys, Key | bytes | bytearray | memoryview)
+
+
 def _public_key(scheme: AnyScheme, key: Any) -> Any:
     """The object, if it is a key on this backend; otherwise its encoding."""
     if not isinstance(key, Key):
-        return as_bytes(key, "a public key")
+        return as_item(key, "a public key")
     owner = key.scheme
     if key._is_private or owner.name != scheme.name:
         raise WrongType(f"expected a public key of {scheme.name}, not {key!r}")

@@ -1,7 +1,8 @@
 """The items of a batch, from an array or a sequence, as one buffer that C can walk."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 
 from pqrig.errors import Error, InvalidInput, WrongType
 from pqrig.schemes.base import as_bytes
+
+MAX_ITEMS = 10_000_000
+_NO_BATCH = (str, bytes, bytearray, memoryview, set, frozenset, Mapping)
 
 Bytes = NDArray[np.uint8]
 
@@ -49,12 +53,13 @@ def as_rows(
                 f"{what} must be a two-dimensional array of uint8 or a sequence of bytes,"
                 f" not an array of {items.dtype} with shape {items.shape}"
             )
+        _check_size(items, what)
         if width is not None and len(items) and items.shape[1] != width:
             raise error(f"{what} have the wrong length: {items.shape[1]} bytes, expected {width}")
         return Rows(np.ascontiguousarray(items))
     items = as_list(items, what)
     if set(map(type, items)) != {bytes}:
-        items = [as_bytes(item, f"each of {what}") for item in items]
+        items = [as_item(item, f"each of {what}") for item in items]
     lengths = list(map(len, items))
     data = np.frombuffer(b"".join(items), np.uint8)
     if len(set(lengths)) == 1:
@@ -62,10 +67,26 @@ def as_rows(
     return Rows(data, np.cumsum([0, *lengths], dtype=np.uintp))
 
 
+def as_item(item: Any, what: str) -> bytes:
+    """A table is bytes-like too, but in a batch it is a mistake for its rows."""
+    if isinstance(item, np.ndarray) and item.ndim > 1:
+        raise WrongType(f"{what} must be one row, not an array with shape {item.shape}")
+    return as_bytes(item, what)
+
+
 def as_list(items: Any, what: str) -> list[Any]:
-    if isinstance(items, str | bytes | bytearray | memoryview) or not isinstance(items, Iterable):
+    """Results go by position, so a set or a mapping will not do."""
+    is_scalar = isinstance(items, np.ndarray) and items.ndim == 0
+    if is_scalar or isinstance(items, _NO_BATCH) or not isinstance(items, Iterable):
         raise WrongType(f"{what} must be an array or a sequence, not {type(items).__name__}")
-    return list(items)
+    listed = list(islice(items, MAX_ITEMS + 1))
+    _check_size(listed, what)
+    return listed
+
+
+def _check_size(items: Any, what: str) -> None:
+    if len(items) > MAX_ITEMS:
+        raise InvalidInput(f"{what} are too many: a batch has at most {MAX_ITEMS:,} items")
 
 
 def stack(items: Sequence[bytes], width: int | None) -> NDArray[Any]:
