@@ -23,6 +23,9 @@ pqrig_sizes pqrig_signer_sizes(const pqrig_signer *signer);
 /* For timing the Keccak of an ML-KEM descriptor's backend: permutes 1 <= busy <= ways states. */
 unsigned pqrig_keccak_ways(const pqrig_kem *mlkem);
 void pqrig_keccak_repeat(const pqrig_kem *mlkem, unsigned busy, size_t times);
+/* The same for all its sliced ways, of which it may have none. */
+unsigned pqrig_keccak_sliced_ways(const pqrig_kem *mlkem);
+void pqrig_keccak_repeat_sliced(const pqrig_kem *mlkem, uint16_t times);
 
 /* A loaded key starts at the first aligned address of its memory, which its size allows for.
  * This is memory for a private one, or NULL. Freeing it wipes it. */

@@ -84,6 +84,26 @@ void pqrig_keccak_repeat(const pqrig_kem *mlkem, unsigned busy, size_t times) {
     }
 }
 
+unsigned pqrig_keccak_sliced_ways(const pqrig_kem *mlkem) {
+    const pqrig_mlkem_backend *backend = mlkem->kernels;
+    return pqrig_keccak_ways(mlkem) > 1 && backend->keccak->sample_sliced ? PQRIG_SLICED_WAYS : 0;
+}
+
+static size_t count_block(void *out, size_t count, const uint8_t *block) {
+    (void)out, (void)block;
+    return count + 1;
+}
+
+void pqrig_keccak_repeat_sliced(const pqrig_kem *mlkem, uint16_t times) {
+    static const uint8_t seed[32];
+    pqrig_job jobs[PQRIG_SLICED_WAYS];
+    for (size_t i = 0; i < PQRIG_SLICED_WAYS; i++) {
+        jobs[i] =
+            pqrig_stream_job(NULL, times, count_block, PQRIG_SHAKE128, seed, sizeof seed, i, 2);
+    }
+    ((const pqrig_mlkem_backend *)mlkem->kernels)->keccak->sample_sliced(jobs, PQRIG_SLICED_WAYS);
+}
+
 pqrig_sizes pqrig_kem_sizes(const pqrig_kem *kem) {
     return (pqrig_sizes){kem->seed_bytes,
                          kem->public_key_bytes,

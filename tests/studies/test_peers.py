@@ -116,6 +116,13 @@ def test_a_peer_that_gives_other_secrets_is_not_timed(monkeypatch):
         pqrig.peers("ML-KEM-768", operation="decaps", runs=1)
 
 
+def test_a_batch_that_refuses_good_signatures_is_not_timed(monkeypatch):
+    real = pqrig.SignatureScheme.verify_many
+    monkeypatch.setattr(pqrig.SignatureScheme, "verify_many", lambda *given: ~real(*given))
+    with pytest.raises(pqrig.CheckFailed, match="disagree on ML-DSA-44 verify"):
+        pqrig.peers("ML-DSA-44", operation="verify", batch=2, runs=1)
+
+
 def test_peers_says_what_it_cannot_compare():
     with pytest.warns(pqrig.Caution, match="no other library has LightSaber"):
         run = pqrig.peers("LightSaber", operation="encaps", runs=1)
@@ -128,5 +135,12 @@ def test_the_floor_counts_the_standards_permutations():
     """ML-KEM-768: G, nine entries of three blocks, six of noise, and 1,184 bytes hashed."""
     sizes = pqrig.kem("ML-KEM-768").sizes
     count = keccak_floor.permutations("ML-KEM-768", sizes, "keygen", True)
-    assert count == (1 + 27 + 6 + 9, 1 + 3 + 9)
-    assert (count.least_s(1, 0.25), count.least_s(1, 0.25, batch=256)) == (13, 43 / 4)
+    assert count == (1 + 27 + 6 + 9, 1 + 3 + 9, 0)
+    assert [count.least_s(1, 0.25, 0.125, batch) for batch in (1, 256)] == [13, 43 / 4]
+
+
+def test_the_floor_takes_mldsas_matrix_at_the_sliced_speed():
+    """ML-DSA-87: 56 entries of five blocks; then the key, mu, the challenge and the commitment."""
+    sizes = pqrig.signature("ML-DSA-87").sizes
+    count = keccak_floor.permutations("ML-DSA-87", sizes, "verify", True)
+    assert count.least_s(1, 0.25, 0.125, 256) == 280 / 8 + (20 + 1 + 1 + 9) / 4

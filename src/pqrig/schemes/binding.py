@@ -72,6 +72,13 @@ def keccak_of(backend: str) -> tuple[int, Callable[[int, int], None]]:
     return _lib.pqrig_keccak_ways(descriptor), partial(_lib.pqrig_keccak_repeat, descriptor)
 
 
+def sliced_keccak_of(backend: str) -> tuple[int, Callable[[int], None]] | None:
+    """Likewise for its sliced ways, if it has any, which are always permuted together."""
+    descriptor = _lib.pqrig_find_kem(b"ML-KEM-512", backend.encode())
+    ways = _lib.pqrig_keccak_sliced_ways(descriptor)
+    return (ways, partial(_lib.pqrig_keccak_repeat_sliced, descriptor)) if ways else None
+
+
 def _misuse() -> Error:
     return InvalidInput("a buffer of the wrong length was about to reach the C kernels")
 

@@ -23,10 +23,12 @@ _MLDSA = {
 class Permutations(NamedTuple):
     total: float
     serial: float  # in the longest chain, where each needs the one before
+    sliceable: float = 0  # those of the total that make ML-DSA's matrix
 
-    def least_s(self, one_s: float, each_of_many_s: float, batch: int = 1) -> float:
-        """For one item, given the time of a lone permutation and of each in a full set of ways."""
-        return max(self.serial * one_s / batch, self.total * each_of_many_s)
+    def least_s(self, one_s: float, each_of_many_s: float, sliced_s: float, batch: int) -> float:
+        """For one item, from a permutation's time: alone, in a full set of ways, and sliced."""
+        all_s = (self.total - self.sliceable) * each_of_many_s + self.sliceable * sliced_s
+        return max(self.serial * one_s / batch, all_s)
 
 
 def permutations(
@@ -71,8 +73,10 @@ def _mldsa(name: str, key_hash: int, operation: str, fresh: bool) -> Permutation
     rows, columns, secret, w1_bits, attempts = _MLDSA[name]
     matrix, commitment = 5 * rows * columns * fresh, _absorbed(64 + 32 * w1_bits * rows)
     if operation == "keygen":
-        return Permutations(1 + (rows + columns) * secret + matrix + key_hash, 1 + 5 + key_hash)
+        total = 1 + (rows + columns) * secret + matrix + key_hash
+        return Permutations(total, 1 + 5 + key_hash, matrix)
     if operation == "sign":  # attempts do not depend on each other
-        return Permutations(matrix + 2 + attempts * (5 * columns + commitment + 1), 8 + commitment)
+        total = matrix + 2 + attempts * (5 * columns + commitment + 1)
+        return Permutations(total, 8 + commitment, matrix)
     serial = key_hash * fresh + 1 + commitment
-    return Permutations(matrix + serial + 1, serial)
+    return Permutations(matrix + serial + 1, serial, matrix)

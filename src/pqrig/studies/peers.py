@@ -186,6 +186,7 @@ class _Contest:
             entrants.append(entrant(None, self._single(peer_calls.ours, scheme, items)))
             for size in self._batches:
                 task = peer_calls.our_batch(scheme, self._operation, items[:size], self._is_fresh)
+                self._check(next(task.results()), items[:size])
                 entrants.append(entrant(size, task))
         for peer in self._rivals:
             task = self._single(peer.task, self._schemes[0], items)
@@ -195,13 +196,22 @@ class _Contest:
         return entrants
 
     def _single(self, make: Callable[..., Task], scheme: Any, items: list[Item]) -> Task:
-        """A refusal is quick, so it must not be timed. A slow call gets fewer items."""
+        """A slow call gets fewer items."""
         trial = make(scheme, self._operation, items[:2], self._is_fresh)
-        for result, item in zip(trial.results(), items, strict=False):
-            if result is False or (self._operation == "decaps" and result != item.message):
-                raise CheckFailed(f"the libraries disagree on {scheme.name} {self._operation}")
+        self._check(list(trial.results()), items[:2])
         count = min(_ITEMS, int(_LONGEST_TURN_S * trial.items / _cpu_s(trial.run)) + 1)
         return make(scheme, self._operation, items[:count], self._is_fresh)
+
+    def _check(self, results: Any, items: list[Item]) -> None:
+        """A refusal is quick, so it must not be timed. Some libraries verify by giving None."""
+        is_right = True
+        if self._operation == "decaps":
+            is_right = list(map(bytes, results)) == [item.message for item in items]
+        elif self._operation == "verify":
+            is_right = all(result is None or result for result in results)
+        if not is_right:
+            name = self._schemes[0].name
+            raise CheckFailed(f"the libraries disagree on {name} {self._operation}")
 
     def take(self, count: int, rng: random.Random) -> Iterator[Observation]:
         entrants = self._entrants
@@ -235,7 +245,12 @@ class _Contest:
             return None
         ways, repeat = binding.keccak_of(entrant.backend)
         one_s, all_s = (_cpu_s(partial(repeat, n, _PERMUTATIONS)) for n in (1, ways))
-        return count.least_s(min(one_s, all_s), all_s / ways, entrant.batch or 1) / _PERMUTATIONS
+        each_s = sliced_s = all_s / ways
+        if count.sliceable and (sliced := binding.sliced_keccak_of(entrant.backend)):
+            ways, repeat_sliced = sliced
+            sliced_s = _cpu_s(partial(repeat_sliced, _PERMUTATIONS)) / ways
+        least_s = count.least_s(min(one_s, all_s), each_s, sliced_s, entrant.batch or 1)
+        return least_s / _PERMUTATIONS
 
 
 def _cpu_s(call: Callable[[], object]) -> float:
