@@ -16,7 +16,7 @@ from fuzz.mutations import Mutator
 
 ACCEPTED = "accepted"
 HANG_CPU_S = 20
-_PARSED = (ACCEPTED, "wrong signature", "bad_signature", "bad_tag")
+_PARSED = (ACCEPTED, "answered without a job", "wrong signature", "bad_signature", "bad_tag")
 
 
 class Hang(BaseException):

@@ -58,3 +58,26 @@ def test_a_scope_that_answers_with_a_number_too_large_for_a_float():
         scope.pulse(2e-3, 0.09)
         with pytest.raises(pqrig.MeterError, match="which is no number"):
             meter.fetch()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_whole_number_just_too_large_for_its_column(tmp_path):
+    samples = shutil.copytree(STORED_RUN, tmp_path / "run") / "samples.csv"
+    samples.write_text(samples.read_text().replace("esp32c3,1,", f"esp32c3,{2**63},"))
+    with pytest.raises(pqrig.StorageError, match=r"samples\.csv"):
+        pqrig.load(samples.parent)
+
+
+def test_a_trace_whose_only_full_row_lies_among_empty_lines(tmp_path):
+    (path := tmp_path / "trace.csv").write_text(
+        "#Sample rate: 1000.04Hz"
+        + "\n" * 40
+        + "#Channel"
+        + "\n" * 40
+        + "Time (s)0Channel 1 (V)0Math 1 (A)"
+        + "\n" * 40
+        + "0.00700.0107500"
+        + "\n" * 40
+    )
+    with pytest.raises(pqrig.TraceError, match="no table"):
+        pqrig.read_trace(path)

@@ -147,6 +147,7 @@ def _recorded_length(directory: Path) -> int | None:
 
 def parse_samples(data: bytes, manifest: Manifest, directory: Path) -> pd.DataFrame:
     try:
-        return csvfile.parse(data, manifest.columns)
+        with np.errstate(invalid="ignore"):  # a number past 63 bits is refused, without a warning
+            return csvfile.parse(data, manifest.columns)
     except (ValueError, TypeError, OverflowError) as error:
         raise StorageError(f"cannot read {directory / SAMPLES}: {str(error).strip()}") from error

@@ -228,6 +228,8 @@ def _check_commas(layout: Layout, fields: int) -> None:
         return
     padded = any(re.fullmatch(r"0\d+", cell) for row in rows for cell in row[1::2])
     if 0 < names < fields or (paired and padded and not names):
+        if not rows:
+            raise TraceError(_NO_TABLE)
         headed = f"under {names} headings" if names else "that may be halves of numbers"
         line = next(n for n, row in layout.surveyed if len(row) >= fields)
         fix = (
