@@ -1,10 +1,16 @@
 import os
+import signal
 from collections import Counter
 
 import pytest
 from support import needs, wheel
 
 import pqrig
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and so would every program that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -51,11 +51,8 @@ def test_a_signal_leaves_a_playable_recording(home, number, suffix, name):
         wait_until(lambda: growing.exists() and growing.stat().st_size > 10_000)
         bob.send_signal(number)
 
-    def hear_ctrl_c():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     arguments = ("watch", "--listen", "--save", f"a{suffix}")
-    with listening(*arguments, cwd=home, preexec_fn=hear_ctrl_c) as bob:
+    with listening(*arguments, cwd=home) as bob:
         threading.Thread(target=interrupt).start()
         if number == signal.SIGKILL:
             with pytest.raises(ProtocolError):

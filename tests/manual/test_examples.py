@@ -137,9 +137,7 @@ class Reader:
         self.stop_server()
         with self._log.open("w") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            # Tests that were started in the background would pass on their deafness to Ctrl-C.
-            command = ["env", "--default-signal=INT", *shlex.split(line)]
-            self._server = subprocess.Popen(command, **streams, **self._process)
+            self._server = subprocess.Popen(shlex.split(line), **streams, **self._process)
         while self._ports["9000"] not in self._log.read_text():
             assert self._server.poll() is None, f"{line}\n{self._log.read_text()}"
             time.sleep(0.05)

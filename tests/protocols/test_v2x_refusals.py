@@ -1,5 +1,6 @@
 """What the key agreement refuses, and that an honest vehicle is served all the same."""
 
+import gc
 import random
 import tracemalloc
 
@@ -368,6 +369,7 @@ def test_a_flood_leaves_memory_bounded_and_honest_vehicles_served(monkeypatch):
                     assert not only(BeaconAccepted, road.to_obu(sent, source))
                 at_rsu += only(Agreed, output := road.to_rsu([frame]))
             assert only(Agreed, road.to_obu(frames(output)))[0].session_id == at_rsu[0].session_id
+        gc.collect()  # when cycles are freed depends on the tests that ran before
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()

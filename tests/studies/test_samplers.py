@@ -68,4 +68,4 @@ def test_it_cannot_reach_a_kem():
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     modules += [name.name for node in nodes if isinstance(node, ast.Import) for name in node.names]
     ours = {".".join(name.split(".")[:2]) for name in modules if name.startswith("pqrig")}
-    assert ours == {"pqrig.errors", "pqrig.results"}
+    assert ours == {"pqrig.errors", "pqrig.paths", "pqrig.results"}
