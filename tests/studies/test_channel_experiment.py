@@ -37,12 +37,6 @@ def test_the_papers_figures_stand_beside_ours_under_their_own_names():
     assert cells["expansion (ratio)"].item() == (313 * 800 + 5 * 64) / 10_000
 
 
-def test_a_file_cannot_choose_a_server(tmp_path):
-    (path := tmp_path / "mine.toml").write_text('[step.a]\nkind="channel"\naddress="127.0.0.1:9"')
-    with pytest.raises(pqrig.InvalidInput, match=r"step\.a\.address.*--set"):
-        pqrig.run_experiment(path)
-
-
 def test_an_algorithm_that_is_not_installed_does_not_fail_the_command(tmp_path):
     path = tmp_path / "bike.toml"
     path.write_text(

@@ -199,9 +199,6 @@ def test_a_new_kind_is_one_function_and_a_missing_extra_skips_only_its_step(
         ("runs = 4", "runs = 0", "step.second.runs: runs must be from 1"),
         ("runs = 4", "runs = ", r"not valid TOML: .*line 31"),
         ("runs = 4", 'out = "elsewhere"', "step.second.out: there is no such key"),
-        ("runs = 4", 'Meter = "ppk2:absent"', "step.second.meter: .* --set second.meter="),
-        ("runs = 4", "power = true", "step.second.power: a file may not choose"),
-        ("runs = 2", "supply = 5", "step.first.quick.supply: a file may not choose"),
         ("runs = 4", "runs = " + "[" * 5000, "not valid TOML"),
         ("runs = 4", "#" * 2**20, "at most 1,048,576 bytes"),
         ("runs = 2", "runs = -2", "step.first.quick.runs: runs must be"),
@@ -233,6 +230,28 @@ def test_a_mistake_is_reported_by_key_before_anything_is_measured(write, old, ne
     with pytest.raises(pqrig.Error, match=f"mine.toml: .*{message}") as caught:
         pqrig.run_experiment(write(old, new), progress=pytest.fail)
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("place", ["", "quick.", "sweep.", "quick.sweep."])
+@pytest.mark.parametrize(
+    ("kind", "key", "value"),
+    [
+        ("bench", "meter", '"ppk2:absent"'),
+        ("bench", "power", "true"),
+        ("bench", "supply", "5"),
+        ("bench", "board", '"spy:///absent?file=written"'),
+        ("endurance", "board", '"ram:esp32c3@/absent"'),
+        ("channel", "address", '"absent"'),
+        *(("channel", key, '"absent"') for key in ("key", "trust", "video")),
+        ("v2v", "pcap", '"written"'),
+    ],
+)
+def test_a_file_chooses_no_instrument_port_server_or_file(tmp_path, kind, place, key, value):
+    value = f"[{value}]" if "sweep" in place else value
+    path = tmp_path / "theirs.toml"
+    path.write_text(f'[step.a]\nkind = "{kind}"\n{place}{key.title()} = {value}')
+    with pytest.raises(pqrig.InvalidInput, match=f"{key}: a file may .* --set a.{key}="):
+        pqrig.run_experiment(path, progress=pytest.fail)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pqrig.boards.board import Board
+from pqrig.boards.connect import NAMED_BOARDS
 from pqrig.errors import Error, InvalidInput, Unavailable, UnknownName
 from pqrig.results import labels
 from pqrig.results.run import Run
@@ -139,19 +140,31 @@ def parse(name: str, given: dict[str, Any], is_quick: bool) -> Step:
         raise InvalidInput(f"{place}quick: give a table, such as {{ runs = 5 }}")
     given = _with_sweep(given, place)
     quick = _with_sweep(keys.normalised(quick, f"{place}quick."), f"{place}quick.")
-    for key in _USERS_OWN:
-        if key in KINDS[kind].options and (key in given or key in quick):
-            raise InvalidInput(
-                f"{place}{'quick.' * (key not in given)}{key}: a file may not choose an instrument,"
-                " a voltage, a server, what is sent there or a file to write; give it yourself,"
-                f" with --set {name}.{key}=..."
-            )
+    _refuse_users_own(name, KINDS[kind], given, place)
+    _refuse_users_own(name, KINDS[kind], quick, f"{place}quick.")
     step = _checked(Step(name, kind, given), place)
     if not quick:
         return step
     quicker = replace(step, options=_changed(KINDS[kind], given, quick))
     _checked(quicker, f"{place}quick.")
     return quicker if is_quick else step
+
+
+def _refuse_users_own(name: str, kind: Kind, given: Mapping[str, Any], place: str) -> None:
+    for key in _USERS_OWN:
+        if key in kind.options and key in given:
+            raise InvalidInput(
+                f"{place}{key}: a file may not choose an instrument, a voltage, a server, what is"
+                f" sent there or a file to write; give it yourself, with --set {name}.{key}=..."
+            )
+    # A port may be an instrument's, and a pyserial URL can reach a server or overwrite a file.
+    board = given.get("board") if "board" in kind.options else None
+    for each in board.values if isinstance(board, _Swept) else [board]:
+        if isinstance(each, str) and each.strip().lower() not in NAMED_BOARDS:
+            raise InvalidInput(
+                f"{place}board: a file may choose only {', '.join(NAMED_BOARDS)}; give a port or"
+                f" a URL yourself, with --board or --set {name}.board=..."
+            )
 
 
 def with_settings(steps: Sequence[Step], settings: Mapping[str, Any]) -> list[Step]:
