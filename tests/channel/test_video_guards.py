@@ -1,9 +1,11 @@
 """A trusted peer that sends what it should not. The messages are built from docs/video.md."""
 
+import asyncio
 import struct
 from contextlib import suppress
 
 import pytest
+from support.caps import capped
 from support.loops import in_loop
 from support.video import ALICE, BOB
 
@@ -53,7 +55,8 @@ async def test_the_documented_messages_are_understood():
 @in_loop
 async def test_the_largest_frame_is_taken():
     messages = [start(), frame(data=bytes(15 * 2**20)), end(1)]
-    got = await outcome(channel.serve_watch(**BOB, play=False), "stream", messages)
+    with capped(memory_mib=512):
+        got = await outcome(channel.serve_watch(**BOB, play=False), "stream", messages)
     assert got.size_bytes == 15 * 2**20
 
 
@@ -83,7 +86,7 @@ async def test_the_largest_frame_is_taken():
         ([start(), frame()], Reason.CLOSED),
         ([start(), b"\7\2"], Reason.CLOSED),
         ([start(), b"\7\2text"], Reason.MALFORMED),
-        ([start(), frame(data=bytes(15 * 2**20 + 200))], Reason.TOO_LARGE),
+        ([start(), frame(data=bytes(15 * 2**20 + 1))], Reason.TOO_LARGE),
     ],
 )
 @in_loop
@@ -108,6 +111,25 @@ async def test_the_sender_refuses(messages):
     server = channel.serve_stream(channel.TestPicture(size="32x32", fps=0.1), **BOB)
     with pytest.raises(ProtocolError, match="out of turn"):
         await outcome(server, "watch", messages)
+
+
+@in_loop
+async def test_the_sender_waits_once_1024_frames_are_unanswered():
+    """A frame echoes the time of the last message that its sender had heard."""
+
+    async def echoes(count):
+        return [struct.unpack_from(">Q", await connection.receive(), 21)[0] for _ in range(count)]
+
+    with channel.serve_stream(channel.TestPicture(size="32x32"), **BOB, pace="fast") as server:
+        connection = await open_service(server.address, client_settings(**ALICE), "watch")
+        await connection.receive()
+        await connection.send(READY)
+        with capped():
+            assert await echoes(1024) == [0] * 1024
+            await asyncio.sleep(0.2)
+            await connection.send(struct.pack(">B5Q", 5, 7, 0, 0, 0, 0))
+            assert await echoes(1) == [7]
+        connection.abort()
 
 
 @pytest.mark.parametrize(("service", "first"), [("watch", READY), ("stream", start())])

@@ -87,6 +87,24 @@ def test_an_experiments_steps_and_tables(tmp_path):
     assert len(at_limit(steps, 200, "at most 200")) == len(at_limit(tables, 200, "most 200")) == 200
 
 
+def test_an_experiments_claims(tmp_path):
+    claim = '[claim.c{}]\ntext = "a"\nours.step = "s0"\nours.metric = "time"\nat_most = 1\n'
+
+    def claims(count):
+        return experiment(tmp_path, "".join([STEP.format(0), *map(claim.format, range(count))]))
+
+    assert len(at_limit(claims, 200, "claim: a file has at most 200").claims) == 200
+
+
+def test_the_combinations_of_a_step_and_of_a_file(tmp_path):
+    def parts(*counts):
+        sweeps = (f"sweep.baud = {list(range(1, count + 1))}\n" for count in counts)
+        return experiment(tmp_path, "".join(STEP.format(n) + s for n, s in enumerate(sweeps))).steps
+
+    assert len(at_limit(parts, 200, "at most 200 combinations")) == 200
+    assert len(at_limit(lambda n: parts(*[199] * 5, n - 995), 1000, "at most 1,000")) == 1000
+
+
 def test_a_dotted_key(tmp_path):
     for parts, complaint in (32, "unknown|no such|not a key"), (33, "at most 32 parts"):
         with capped(), pytest.raises(pqrig.Error, match=complaint):
@@ -144,6 +162,16 @@ def test_a_table_of_quoted_figures(tmp_path):
         return sheet.read_rows(write(tmp_path, (text + (" " * 9999 + "\n") * 1700)[:size]), any)
 
     assert len(at_limit(read, 16 * MIB, "limit of 16 MiB")[1]) == 2
+
+
+def test_the_columns_of_quoted_figures(tmp_path):
+    """Empty ones, which a spreadsheet may leave, do not count."""
+
+    def read(count):
+        header = "scheme,op" + "".join(f",t{n} (ms)" for n in range(2, count)) + "," * 300
+        return pqrig.read_quoted(write(tmp_path, f"{header}\nSaber,encaps{',1' * (count - 2)}\n"))
+
+    assert len(at_limit(read, 200, "line 1 is past the limit of 200 columns").samples) == 198
 
 
 def vehicles(folder, text):

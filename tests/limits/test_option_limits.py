@@ -109,3 +109,30 @@ def test_the_samples_of_a_leakage_trace():
     for count, complaint in (30_000_000, "the others"), (30_000_001, "1 to 30,000,000"):
         with capped(), pytest.raises(pqrig.InvalidInput, match=complaint):
             test.add(np.zeros((1, count), np.int8), fixed=[True])
+
+
+def test_a_leakage_tests_runs_and_batch():
+    """At the limit of runs, the test is stopped after its first block."""
+
+    def stop(done, runs):
+        raise StopIteration(runs)
+
+    def begun(runs):
+        with pytest.raises(StopIteration) as stopped:
+            pqrig.leakage_timing(control=True, runs=runs, progress=stop)
+        return stopped.value.value
+
+    def batched(items):
+        return pqrig.leakage_timing("ML-KEM-512", batch=items, runs=16).samples
+
+    assert at_limit(begun, 10**9, "1,000,000,000") == 10**9
+    assert set(at_limit(batched, 1024, "1,024")["batch"]) == {1024}
+
+
+@pytest.mark.slow
+def test_the_samples_that_a_report_carries():
+    def carries(count):
+        return "application/gzip" in pqrig.report(run_of(np.ones(count))).html
+
+    with capped(memory_mib=512):
+        assert (carries(100_000), carries(100_001)) == (True, False)

@@ -1,16 +1,20 @@
 """What a peer may send or leave unfinished, at each limit and just past it."""
 
+import time
+
 import pytest
 from support.caps import KIB, at_limit, capped
 from support.nbiot import Cell, only
 from support.v2x import Road, frames, reasons
 
+from pqrig import nbiot
 from pqrig.channel.video import messages
 from pqrig.protocols.endpoint import ProtocolError, Reason
 from pqrig.protocols.fragments import Fragment, Reassembler, frame_shards, split
 from pqrig.protocols.nbiot.datagrams import Head, Kind
 from pqrig.protocols.nbiot.events import Data
 from pqrig.protocols.nbiot.flights import Incoming
+from pqrig.protocols.replay import ReplayWindow
 
 
 def test_a_broadcast_object():
@@ -43,6 +47,12 @@ def test_a_units_replay_cache():
         outputs = (road.to_rsu(road.request(), peer) for peer in range(4097))
         answers = [(len(frames(each)), reasons(each)) for each in outputs]
     assert answers == [(1, [])] * 4096 + [(0, [Reason.BUSY])]
+
+
+def test_a_late_record():
+    window = ReplayWindow()
+    window.accept(5000)
+    at_limit(lambda behind: window.check(5000 - behind), 1023, "too old")
 
 
 def test_an_nbiot_hello():
@@ -85,6 +95,30 @@ def test_an_nbiot_sessions_records():
         assert only(Data, cell.report().server)
         with pytest.raises(ProtocolError, match="all its record numbers"):
             cell.report()
+
+
+def test_unread_messages(tmp_path):
+    """NB-IoT, V2X and V2V keep theirs in the same class."""
+    lab = nbiot.init(tmp_path / "lab")
+    nbiot.enrol(lab, "meter", out=tmp_path / "meter")
+
+    def kept(count):
+        for n in range(count):
+            meter.send(data := n.to_bytes(2))
+            is_due, give_up_s = n % 64 == 0 or n == count - 1, time.monotonic() + 30
+            # The socket's own buffer must not be what drops one.
+            while is_due and not (server._inbox and server._inbox[-1].data == data):
+                assert time.monotonic() < give_up_s
+                time.sleep(0.001)
+        return [int.from_bytes(each.data) for each in iter(lambda: server.receive(0), None)]
+
+    with (
+        nbiot.server(lab) as server,
+        nbiot.device(server.address, tmp_path / "meter") as meter,
+        capped(),
+    ):
+        assert kept(1024) == list(range(1024))
+        assert kept(1025) == list(range(1, 1025))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ _MASK = (1 << WINDOW) - 1
 
 
 class ReplayWindow:
-    """Lets each sequence number through once, in any order within `WINDOW` of the highest.
+    """Lets each sequence number through once, in any order among the highest `WINDOW`.
 
     Call `check` before a record is authenticated and `accept` only afterwards, so that a forgery
     cannot move the window.

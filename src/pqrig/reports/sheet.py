@@ -42,8 +42,13 @@ def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[str, 
     for separator in ",;\t|":
         with suppress(csv.Error):
             for place, row in enumerate(_rows(head, separator)[:_HEADER_WITHIN]):
-                if len(row.cells) <= MAX_COLUMNS and is_header(row.cells):
-                    return separator, _rows(text, separator), place
+                if not is_header(row.cells[:MAX_COLUMNS]):
+                    continue
+                if any(row.cells[MAX_COLUMNS:]):
+                    raise InvalidInput(
+                        f"line {row.line} is past the limit of {MAX_COLUMNS} columns"
+                    )
+                return separator, _rows(text, separator), place
     return "", [], -1
 
 
