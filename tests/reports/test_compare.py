@@ -192,3 +192,15 @@ def test_a_stack_without_its_work_area_is_not_passed_off_as_smaller():
     ours = run_of([1000, 9000], metric=["stack", "work_area"], unit="B")
     with pytest.warns(pqrig.Caution, match="leaves out its work area"):
         pqrig.compare(run_of([5000], metric="stack", unit="B"), ours, where={"metric": "stack"})
+
+
+def test_a_busy_machine_is_named_wherever_its_means_are_shown():
+    quiet = run_of(SPREAD)
+    steps = {"calm": {"cpu_share": 0.99}, "loud": {"cpu_share": 0.2}}
+    runs = {"quiet": quiet, "loud": pqrig.Run(quiet.samples, {"steps": steps})}
+    with pytest.warns(pqrig.Caution, match="in loud the machine was busy.* 20% "):
+        pqrig.compare(runs)
+    assert pqrig.compare(runs, statistic="median").cautions == []
+    assert (
+        pqrig.report(runs).html.count("machine was busy") == 2
+    )  # above its tables, and in methods

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pqrig.errors import Caution, InvalidInput
 from pqrig.paths import StrPath
-from pqrig.reports import page, pqm4
+from pqrig.reports import methods, page, pqm4
 from pqrig.reports.matching import RUN, Baseline, pairs, read_baseline
 from pqrig.reports.sources import MAX_CASES, Runs, Source, Where, gather, is_blank, matching
 from pqrig.results import display, labels, table, units
@@ -78,6 +78,8 @@ class Comparison:
         self.frame = _ratios(ours, theirs, self._names)
         left_out = cases[~is_base].drop(index=[index for index, _ in found])
         self.cautions = [*_unfairness(ours, theirs), *_pitfalls(ours, theirs, sources)]
+        if statistic == "mean":
+            self.cautions += _disturbed(ours, theirs, sources)
         self._notes = list(self._explain(ours, theirs, left_out))
 
     def plot(self, path: StrPath | None = None) -> "Figure":
@@ -301,6 +303,16 @@ def _pitfalls(ours: pd.DataFrame, theirs: pd.DataFrame, sources: Sequence[Source
             "pqrig's stack leaves out its work area, which other code has on the stack:"
             " call the other's figure ram to compare like with like"
         )
+
+
+def _disturbed(ours: pd.DataFrame, theirs: pd.DataFrame, sources: Sequence[Source]) -> list[str]:
+    sides = pd.concat([ours, theirs])
+    timed = set(sides[RUN][(sides["metric"] == "time") & (sides["target"] == "host")])
+    return [
+        f"in {source.name} {text}: give --statistic median"
+        for source in sources
+        if source.name in timed and (text := methods.busy(source))
+    ]
 
 
 def _why_none(others: pd.DataFrame, bases: pd.DataFrame, baseline: str) -> str:

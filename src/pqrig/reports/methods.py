@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pqrig.reports.sources import Source
-from pqrig.results import labels, table
+from pqrig.results import labels, provenance, table
 from pqrig.results.document import listed
 
 _MOST_DEPTH = 8
@@ -46,6 +46,12 @@ def costs(meta: Any) -> Iterator[tuple[str, dict[str, Any]]]:
         yield from ((role, c) for c in _list(each) if isinstance(at(c, "time_s"), int | float))
 
 
+def busy(source: Source) -> str | None:
+    """Of the busiest of the benchmarks that a run was made from."""
+    metas = [meta for meta in parts(source.run.meta) if provenance.busy_message(meta)]
+    return provenance.busy_message(min(metas, key=lambda meta: meta["cpu_share"], default={}))
+
+
 def paragraph(source: Source) -> str:
     metas = list(parts(source.run.meta))
     summary = source.summary
@@ -55,6 +61,7 @@ def paragraph(source: Source) -> str:
         *_quoted(metas),
         *_seeds(metas),
         *(text for meta in metas for text in _study(meta)),
+        *([f"Note that {text}"] if (text := busy(source)) else []),
         *_statistics(source),
     ]
     text = " ".join(dict.fromkeys(f"{each.rstrip('.')}." for each in sentences))
@@ -139,7 +146,7 @@ def _statistics(source: Source) -> Iterator[str]:
         if source.samples["origin"][source.samples[table.BLOCK].isna()].ne("quoted").any():
             how += ", or Student's for samples that were not taken in blocks"
     yield f"Intervals are 95% confidence intervals of the mean, {how}"
-    if summary["metric"].eq("success").any():
+    if summary["metric"].isin(["success", "delivery"]).any():
         yield "For a share of successes they are widened to cover Wilson's (1927)"
     if "ci_floor" in summary and summary["ci_floor"].gt(0).any():
         yield "Systematic error is added to them in quadrature"

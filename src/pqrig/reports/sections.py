@@ -84,6 +84,8 @@ def of_run(source: Source, cases: pd.DataFrame, taken: set[str]) -> Section:
 def _cautions(source: Source) -> Iterator[str]:
     yield from source.cautions
     yield from preface(source.run, is_titled=False)
+    if text := methods.busy(source):
+        yield f"{text[0].upper()}{text[1:]}."
     for meta in methods.parts(source.run.meta):
         for name in ("warnings", "not_run"):
             if isinstance(meta.get(name), list):
@@ -195,7 +197,7 @@ def _own_figures(source: Source) -> Iterator[Picture]:
                 which = labels.printable(f", in the step {step}")
                 break
         run = Run(rows, annotations=source.run.annotations)
-        chosen = (n for n in source.labels if n in rows and n not in STANDARD)
+        chosen = ["subject", *(n for n in source.labels if n in rows and n not in STANDARD)]
         shared = labels.common(rows, [n for n in chosen if rows[n].nunique(dropna=False) == 1])
         for name, caption, draw in figures:
             caption += which + f" ({shared})" * bool(shared)

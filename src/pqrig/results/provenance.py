@@ -17,6 +17,7 @@ from typing import Any
 from pqrig.schemes import binding
 
 _LIBRARIES = ("cffi", "cryptography", "pynacl", "liboqs-python", "pqcrypto", "numpy", "unicorn")
+_QUIET_CPU_SHARE = 0.9
 _GOVERNOR = Path("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor")
 
 
@@ -42,6 +43,17 @@ def describe() -> dict[str, Any]:
             "timer_resolution_s": timer.resolution,
         },
     }
+
+
+def busy_message(meta: Mapping[str, Any]) -> str | None:
+    """What to say of a benchmark whose `cpu_share` shows that other work ran beside it."""
+    share = meta.get("cpu_share")
+    if not (isinstance(share, int | float) and share < _QUIET_CPU_SHARE):
+        return None
+    return (
+        f"the machine was busy: the benchmark had a CPU for {share:.0%} of the time,"
+        " so trust the medians rather than the means"
+    )
 
 
 def now() -> str:

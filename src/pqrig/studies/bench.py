@@ -10,6 +10,7 @@ from typing import Any
 from pqrig.boards.board import Board
 from pqrig.errors import Caution, InvalidInput
 from pqrig.paths import StrPath
+from pqrig.results import provenance
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.studies import bench_board, host_case
@@ -23,8 +24,6 @@ from pqrig.studies.workloads import Workload
 from pqrig.traces.meters.meter import Meter
 from pqrig.traces.quantities import Quantity
 from pqrig.traces.trace import Trace
-
-_QUIET_CPU_SHARE = 0.9
 
 
 def bench(
@@ -165,12 +164,9 @@ def _watching_for_other_work(recorder: Recorder) -> Iterator[None]:
     wall_s, cpu_s = time.perf_counter() - wall_s, time.thread_time() - cpu_s
     if wall_s < 1:  # too short to tell
         return
-    recorder.note(cpu_share=round(cpu_s / wall_s, 3))
-    if cpu_s < _QUIET_CPU_SHARE * wall_s:
-        message = (
-            f"the machine was busy: the benchmark had a CPU for {cpu_s / wall_s:.0%} of the time,"
-            " so trust the medians rather than the means"
-        )
+    # A resumed run keeps the samples of its busiest part.
+    recorder.note(cpu_share=min(round(cpu_s / wall_s, 3), recorder.meta.get("cpu_share", 1.0)))
+    if message := provenance.busy_message(recorder.meta):
         warnings.warn(message, Caution, stacklevel=5)
 
 
