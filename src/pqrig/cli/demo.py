@@ -98,7 +98,7 @@ def command() -> None:
             _print_headline(pqrig.load(out), step.headline)
         print_block("\n")
     page = directory / "report.html"
-    pqrig.report(*saved, out=page, title="A tour of pqrig")
+    pqrig.report(*saved, out=page, title="A tour of pqrig, with too few samples to publish")
     print_text(f"Open {page} for every table and figure. These runs are too short to publish.")
 
 

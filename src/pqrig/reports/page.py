@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from html import escape
 
 from pqrig.results.document import MEANINGS, Cell, Picture, Section, Table
@@ -80,7 +81,8 @@ def _section(section: Section) -> Iterator[str]:
 def table(shown: Table, *, is_linked: bool = True, is_index: bool = False) -> str:
     """The rows of an index are what figures link to: each begins with its key."""
     widths = "".join(f'<col style="width: {share:.0%}">' for share in shown.widths)
-    lines = [f'<figure>{_caption(shown)}<div class="scroll"><table>{widths}<thead>']
+    caption = _caption(shown if is_linked else replace(shown, origins=()))  # a badge needs _STYLE
+    lines = [f'<figure>{caption}<div class="scroll"><table>{widths}<thead>']
     for level in range(len(shown.head)):
         cells, column = [], 0
         for text, span in shown.spans(level, range(len(shown.head[level]))):

@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from pqrig.errors import InvalidInput
-from pqrig.results import labels, style, table
+from pqrig.results import labels, style, table, units
 from pqrig.results.summary import is_only_quoted
 from pqrig.results.view import View, stand_ins
 
@@ -229,9 +229,13 @@ def _value_axis(
         axes.set(**{f"{which}lim": (0, None)})
     elif least == most == 0:
         axes.set(**{f"{which}lim": (-0.05, 1), f"{which}ticks": [0, 1]})
-    # Written in full, counts of millions would run into each other.
-    in_full = ticker.StrMethodFormatter("{x:,.12g}")
-    axis.set_major_formatter(ticker.EngFormatter() if most >= 1e6 else in_full)
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.12g}"))
+    # Written in full, millions would run into each other. But "1 M" of µs has two prefixes.
+    if most >= 1e6 and units.base_of(panel["unit"].iloc[0])[1] == 1:
+        axis.set_major_formatter(ticker.EngFormatter())
+    elif most >= 1e6:
+        is_log = axis.get_scale() == "log"
+        axis.set_major_locator(ticker.LogLocator(numticks=6) if is_log else ticker.MaxNLocator(4))
     quantity = labels.quantity(panel["metric"].iloc[0], panel["unit"].iloc[0])
     axis.set_label_text(f"{quantity}: {shown}" if which == "x" else f"{quantity}\n{shown}")
 

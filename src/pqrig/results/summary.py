@@ -156,6 +156,8 @@ def in_friendly_units(summary: pd.DataFrame) -> pd.DataFrame:
     scaled = summary.copy()
     for _, cases in summary.groupby(["metric", "unit"]):
         sizes = cases["median"].abs()
+        if not sizes.gt(0).any():
+            sizes = cases["mean"].abs()
         unit, size = units.shown(
             cases["metric"].iloc[0], sizes[sizes > 0].min(), cases["unit"].iloc[0]
         )

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
@@ -67,10 +68,16 @@ def _trend(axes: Axes, run: Run, metric: str, title: str, unit: str, size: float
     along = next(numbers, "devices")
     others = ["subject", *(name for name in columns if name != along)]
     summary = summarise(rows, run.annotations)
+    # At a single place, the cases stand side by side so that none hides another.
+    is_one_place = summary[along].nunique() == 1
+    shifts = iter(np.linspace(-0.2, 0.2, len(summary) + 2)[1:] * is_one_place)
+    if is_one_place:
+        axes.set_xlim(summary[along].max() - 0.5, summary[along].max() + 0.5)
     for colour, (_, suite) in enumerate(summary.groupby("subject", sort=False)):
         for index, (_, line) in enumerate(suite.groupby(others, sort=False, dropna=False)):
             line = line.sort_values(along)
             places, ink = line[along].astype(float), style.COLOURS[colour % len(style.COLOURS)]
+            places += next(shifts)
             axes.vlines(places, line["ci_low"] / size, line["ci_high"] / size, color=ink)
             axes.plot(
                 places,
@@ -91,7 +98,7 @@ def _trend(axes: Axes, run: Run, metric: str, title: str, unit: str, size: float
         axes.yaxis.set_minor_formatter(ticker.NullFormatter())
         label += "; log scale"
     else:
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, 1.06 * summary[["mean", "ci_high"]].max().fillna(0).max() / size or 1)
     axes.set(xlabel=labels.printable(along), ylabel=label)
     has_intervals = summary["ci_low"].notna().any()
     axes.set_title(f"{title}, modelled" + ", with 95% intervals" * int(has_intervals))

@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 
 import pandas as pd
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -48,6 +49,8 @@ def plot_v2v(run: Run, path: StrPath | None = None, *, against: str | None = Non
         for axes, scheme, lowest in zip(grid[0], schemes, grid[-1], strict=True):
             axes.set_title(scheme)
             lowest.set(xlabel=_AXES[against], ylim=(-3, 103))
+            if against == "vehicles":
+                lowest.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True, min_n_ticks=1))
         for axes, label in zip(grid[:, 0], _METRICS.values(), strict=True):
             axes.set_ylabel(label)
         drawn = {line.get_label(): line for axes in grid.flat for line in axes.get_lines()}

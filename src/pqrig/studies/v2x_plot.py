@@ -71,13 +71,15 @@ def _latency(axes: Axes, run: Run) -> None:
         values = part["value"].dropna()
         # Interpolation would draw latencies that no handshake had.
         times_ms = 1000 * np.quantile(values.tolist() or np.nan, _QUANTILES, method="inverted_cdf")
-        turn, colour = divmod(index, len(style.COLOURS))
         done = 100 * _QUANTILES * len(values) / len(part)
         axes.plot(
             times_ms,
             done,
-            style.LINES[turn % len(style.LINES)],
-            color=style.COLOURS[colour],
+            style.LINES[index % len(style.LINES)],
+            color=style.COLOURS[index % len(style.COLOURS)],
+            marker=style.MARKERS[index % len(style.MARKERS)],
+            markersize=4,
+            markevery=(0.04 * (index % 5), 0.2),  # staggered, as curves often coincide
             label=name,
         )
     if rows["value"].notna().any():
@@ -138,7 +140,7 @@ def _map(axes: Axes, run: Run) -> None:
     axes.add_artist(edge)
     axes.grid(False)
     axes.set(xlabel="x (m)", ylabel="y (m)", aspect="equal")
-    axes.set_title(f"Where each handshake began, modelled\n{name}")
+    axes.set_title(f"Where each handshake began, modelled\n{name}, the first seed")
     _legend(axes)
 
 
