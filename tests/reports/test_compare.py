@@ -204,3 +204,9 @@ def test_a_busy_machine_is_named_wherever_its_means_are_shown():
     assert (
         pqrig.report(runs).html.count("machine was busy") == 2
     )  # above its tables, and in methods
+
+
+def test_a_ratio_of_the_medians_of_shares_has_a_warning():
+    runs = [run_of([1, 1, 1, last], metric="delivery", unit="ratio") for last in (0, 1)]
+    with pytest.warns(pqrig.Caution, match="median of delivery is 0 or 1"):
+        pqrig.compare(runs, statistic="median")

@@ -72,6 +72,11 @@ def test_each_metric_has_a_panel_and_each_origin_a_name(tmp_path):
     assert all(word in texts_in(run, tmp_path) for word in ("energy (mJ)", "quoted"))
 
 
+def test_a_share_is_drawn_as_its_mean():
+    (line,) = run_of([1, 1, 1, 0], metric="delivery", unit="ratio").plot().axes[0].lines
+    assert line.get_xdata().tolist() == [0.75]
+
+
 def test_means_can_be_drawn_against_a_parameter():
     run = run_of([3.0, 1.0, 2.0], vehicles=[100, 50, 50])
     (line,) = run.plot(x="vehicles").axes[0].lines

@@ -16,7 +16,7 @@ from pqrig.reports.matching import RUN, Baseline, pairs, read_baseline
 from pqrig.reports.sources import MAX_CASES, Runs, Source, Where, gather, is_blank, matching
 from pqrig.results import display, labels, table, units
 from pqrig.results.document import Cell, Picture, Section, Table, listed, slug, unique
-from pqrig.results.summary import median_intervals, ratio_interval
+from pqrig.results.summary import has_no_useful_median, median_intervals, ratio_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,6 +80,9 @@ class Comparison:
         self.cautions = [*_unfairness(ours, theirs), *_pitfalls(ours, theirs, sources)]
         if statistic == "mean":
             self.cautions += _disturbed(ours, theirs, sources)
+        elif len(shares := ours["metric"][has_no_useful_median(ours)].unique()):
+            names = labels.printable(listed(list(shares)))
+            self.cautions.append(f"the median of {names} is 0 or 1 at any share: compare the means")
         self._notes = list(self._explain(ours, theirs, left_out))
 
     def plot(self, path: StrPath | None = None) -> "Figure":

@@ -126,6 +126,7 @@ def _tables(table: Table) -> Iterator[str]:
         lines = [f"\\begin{{{kind}}}[htbp]", r"\centering\small"]
         lines.append(_caption(table, " (continued)" * (number > 1)))
         lines += [f"\\label{{tab:{table.name}}}"] * (number == 1)
+        lines.append(r"\smallskip")
         lines += [f"\\pqrigfit{{\\begin{{tabular}}{{{kinds}}}", r"\toprule", *_head(table)]
         lines.append(r"\midrule")
         for row in rows:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from pqrig.errors import InvalidInput
 from pqrig.results import labels, style, table, units
-from pqrig.results.summary import is_only_quoted
+from pqrig.results.summary import has_no_useful_median, is_only_quoted
 from pqrig.results.view import View, stand_ins
 
 MAX_CASES = 1000
@@ -52,8 +52,7 @@ def draw(summary: pd.DataFrame, x: str | None, metric: str | Iterable[str] | Non
         grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
         for axes, panel in zip(grid[:, 0], panels, strict=True):
             if x is None:
-                # The median of successes and failures is 0 or 1, and says nothing.
-                is_share = panel["metric"].iloc[0] == "success"
+                is_share = has_no_useful_median(panel).any()
                 _draw_rows(axes, panel, looks, "mean" if is_share else "median")
             else:
                 _draw_curves(axes, panel, looks, x)

@@ -174,6 +174,12 @@ def margins(summary: pd.DataFrame) -> "pd.Series[float]":
     return (pd.Series(reach) / size).mask(reach <= _ROUNDING * size, 0.0)
 
 
+def has_no_useful_median(summary: pd.DataFrame) -> "pd.Series[bool]":
+    """The median of successes and failures is 0 or 1, whatever their share."""
+    is_extreme = summary["median"].isin([0, 1]) & (summary["n"] > 1)
+    return (summary["metric"] == "success") | ((summary["unit"] == "ratio") & is_extreme)
+
+
 def is_only_quoted(summary: pd.DataFrame) -> bool:
     """Whether each case is one figure of a source's, which need not be a median or a mean."""
     return bool(((summary["origin"] == "quoted") & (summary["n"] == 1)).all())
