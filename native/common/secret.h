@@ -22,11 +22,6 @@ PQRIG_INLINE uint32_t pqrig_barrier(uint32_t value) {
     return value;
 }
 
-PQRIG_INLINE uint64_t pqrig_barrier64(uint64_t value) {
-    __asm__("" : "+r"(value));
-    return value;
-}
-
 /* Masks are all ones when the condition holds and zero otherwise. */
 PQRIG_INLINE uint32_t pqrig_mask_negative(int32_t value) {
     return pqrig_barrier((uint32_t)(value >> 31));

@@ -146,7 +146,7 @@ def test_nbiot_lies_a_little_under_a_handshake_with_the_same_key_shares():
     ("options", "words"),
     [
         ({"link": "lora"}, "a link is wave, nbiot"),
-        ({"link": []}, "no link was named"),
+        ({"link": []}, "link is empty"),
         ({"ram": "5ms"}, "such as 32KiB"),
         ({"deadline": "-1s"}, "the deadline"),
         ({"operation": "signing"}, "the operations are"),

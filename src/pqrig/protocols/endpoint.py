@@ -19,6 +19,10 @@ SECOND_NS = 1_000_000_000
 Peer = Hashable
 
 
+def ns(seconds: float) -> int:
+    return round(seconds * SECOND_NS)
+
+
 class Reason(IntEnum):
     """Why input was refused or a connection ended. Alerts carry these numbers."""
 

@@ -3,14 +3,13 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from pqrig.errors import Caution, InvalidInput, Unavailable, Unsupported, WrongType
+from pqrig.errors import Caution, InvalidInput, Unavailable, Unsupported
 from pqrig.schemes import registry
 from pqrig.schemes.kems import Kem
 from pqrig.schemes.providers.native import BACKENDS
 from pqrig.schemes.signatures import SignatureScheme
-from pqrig.studies.stopping import whole_number
+from pqrig.studies.arguments import choices, several, whole_number, words
 from pqrig.studies.workloads import KEM_OPERATIONS, SIGNATURE_OPERATIONS
 
 DEFAULT_NAMES = ("ML-KEM-*", "LightSaber", "Saber", "FireSaber", "ML-DSA-??")
@@ -47,22 +46,22 @@ class Plan:
         is_on_board: bool = False,
         batch: int | Iterable[int] | None = None,
     ) -> "Plan":
-        patterns = [name for each in names for name in _words(each, "names")] or DEFAULT_NAMES
+        patterns = [name for each in names for name in words(each, "names")] or DEFAULT_NAMES
         sizes = [
             whole_number(size, "message_bytes", least=0, most=MAX_MESSAGE_BYTES)
-            for size in _several(message_bytes, "message_bytes")
+            for size in several(message_bytes, "message_bytes")
         ]
-        counts = [] if batch is None else _several(batch, "batch")
+        counts = [] if batch is None else several(batch, "batch")
         batches = [whole_number(count, "batch", least=1, most=MAX_BATCH) for count in counts]
         if batches and is_on_board:
             raise InvalidInput("a board runs one operation at a time: leave out --batch")
         if max(batches, default=0) * max(sizes) > _MAX_BATCH_MESSAGE_BYTES:
             raise InvalidInput("the messages of one batch must come to at most 256 MiB")
         usual_keys = ["fresh"] if is_on_board else KEYS
-        modes = _choices(usual_keys if keys is None else keys, "keys", KEYS)
+        modes = choices(usual_keys if keys is None else keys, "keys", KEYS)
         profiles = []
         if is_on_board:
-            profiles = _choices("fast" if profile is None else profile, "profile", PROFILES)
+            profiles = choices("fast" if profile is None else profile, "profile", PROFILES)
             if "loaded" in modes:
                 raise InvalidInput("a board keeps no loaded key: its keys are always fresh")
         elif profile is not None:
@@ -71,8 +70,8 @@ class Plan:
         usual = [name for name in OPERATIONS if name != "keygen" or "fresh" in modes]
         return cls(
             names=registry.resolve(patterns),
-            backends=[word.lower() for word in _words(backend, "backend")],
-            operations=_choices(usual if operation is None else operation, "operation", OPERATIONS),
+            backends=[word.lower() for word in words(backend, "backend")],
+            operations=choices(usual if operation is None else operation, "operation", OPERATIONS),
             keys=modes,
             message_bytes=list(dict.fromkeys(sizes)),
             profiles=profiles,
@@ -135,29 +134,3 @@ def grouped(skipped: list[tuple[str, str]]) -> list[str]:
         likewise = f" (likewise {', '.join(others)})" if others else ""
         lines.append(before + first + after + likewise)
     return lines
-
-
-def _several(value: Any, what: str) -> list[Any]:
-    is_one = isinstance(value, str | bytes) or not isinstance(value, Iterable)
-    values = [value] if is_one else list(value)
-    if not values:
-        raise InvalidInput(f"{what} is empty")
-    return values
-
-
-def _words(value: str | Iterable[str], what: str) -> list[str]:
-    """From one word, a list, or words with commas between them as on the command line."""
-    words = []
-    for text in _several(value, what):
-        if not isinstance(text, str):
-            raise WrongType(f"{what} must be text, not {type(text).__name__}")
-        words += [word.strip() for word in text.split(",") if word.strip()]
-    return _several(dict.fromkeys(words), what)
-
-
-def _choices(value: str | Iterable[str], what: str, known: Sequence[str]) -> list[str]:
-    words = [word.lower() for word in _words(value, what)]
-    for word in words:
-        if word not in known:
-            raise InvalidInput(f"{what} must be among {', '.join(known)}, not {word!r}")
-    return [name for name in known if name in words]

@@ -14,7 +14,7 @@ from pqrig.errors import InvalidInput, UnknownName
 from pqrig.protocols.channel.settings import Mode
 from pqrig.schemes import names
 from pqrig.schemes.catalogue import Kind
-from pqrig.studies.bench_plan import _choices, _several, _words
+from pqrig.studies.arguments import choices, several, words
 from pqrig.traces.quantities import Quantity, parse_positive
 
 OPERATIONS = ("handshake", "transfer", "chat", "video", "live")
@@ -82,7 +82,7 @@ class ChannelPlan:
 def algorithms(patterns: str | Iterable[str], kind: Kind) -> list[str]:
     """A glob may match schemes of the other kind too; those are left out."""
     found: list[str] = []
-    for word in _words(patterns, kind):
+    for word in words(patterns, kind):
         is_glob = any(sign in word for sign in "*?[")
         matches = names.select(word) if is_glob else [names.find(word, kind)]
         if not (fitting := [each.name for each in matches if each.kind == kind]):
@@ -92,11 +92,11 @@ def algorithms(patterns: str | Iterable[str], kind: Kind) -> list[str]:
 
 
 def parse_modes(given: str | Iterable[str]) -> list[str]:
-    return _choices(given, "mode", [str(mode) for mode in Mode])
+    return choices(given, "mode", [str(mode) for mode in Mode])
 
 
 def parse_operations(given: str | Iterable[str] | None) -> tuple[str, ...]:
-    return OPERATIONS if given is None else tuple(_choices(given, "operation", OPERATIONS))
+    return OPERATIONS if given is None else tuple(choices(given, "operation", OPERATIONS))
 
 
 def parse_sizes(
@@ -137,11 +137,11 @@ def parse_delays(given: Quantities | None) -> list[float]:
 
 
 def _items(given: Quantities, what: str) -> list[str]:
-    texts = [str(item) for item in _several(given, what)]
+    texts = [str(item) for item in several(given, what)]
     for text in texts:
         if re.search(r"\d,0\d", text):
             raise InvalidInput(f"{what} of {text!r} is ambiguous: commas separate a list's items")
-    return _words(texts, what)
+    return words(texts, what)
 
 
 def _amount(text: str, units: tuple[str, ...]) -> float:

@@ -13,7 +13,7 @@ from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.schemes import registry
 from pqrig.studies import bench_board, board_case
-from pqrig.studies.stopping import whole_number
+from pqrig.studies.arguments import whole_number
 from pqrig.studies.sweep import Progress
 
 MAX_ROUNDS = 1_000_000

@@ -19,9 +19,9 @@ from pqrig.results.recorder import checked_seed
 from pqrig.results.run import Run
 from pqrig.results.storage import load
 from pqrig.studies import energy_labels
+from pqrig.studies.arguments import whole_number
 from pqrig.studies.energy_match import match_windows
 from pqrig.studies.energy_run import EnergyRun
-from pqrig.studies.stopping import whole_number
 from pqrig.traces import limits
 from pqrig.traces.integration import Integral, integrate
 from pqrig.traces.quantities import Quantity, parse_positive

@@ -10,7 +10,7 @@ import pandas as pd
 from pqrig.paths import StrPath
 from pqrig.results import labels, table
 from pqrig.results.run import Run
-from pqrig.studies.stopping import whole_number
+from pqrig.studies.arguments import whole_number
 from pqrig.traces.integration import Integral
 from pqrig.traces.quantities import Quantity, parse_quantity
 from pqrig.traces.trace import Trace

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pqrig.errors import InvalidInput, UnknownName, WrongType
+from pqrig.errors import InvalidInput, UnknownName
 from pqrig.schemes import names as scheme_names
 from pqrig.schemes.catalogue import Algorithm
 from pqrig.schemes.kems import KemSizes
 from pqrig.sim import idle
 from pqrig.sim.idle import Burst, IdleLink
+from pqrig.studies.arguments import words
 from pqrig.studies.fit_needs import Device, Needs
 from pqrig.studies.sim_costs import CostsLike, describe
 from pqrig.traces.quantities import Quantity, parse_positive, starts_as_number
@@ -92,13 +93,7 @@ def fit(
 
 
 def _words(given: str | Iterable[str], what: str) -> list[str]:
-    parts = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-    if not all(isinstance(part, str) for part in parts):
-        raise WrongType(f"each {what} must be text, unlike {given!r}")
-    words = [word.strip().lower() for part in parts for word in part.split(",") if word.strip()]
-    if not words:
-        raise InvalidInput(f"no {what} was named")
-    return list(dict.fromkeys(words))
+    return list(dict.fromkeys(word.lower() for word in words(given, what)))
 
 
 def _whole(given: int | None, what: str, least: int) -> int | None:

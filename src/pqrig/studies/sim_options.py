@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from pqrig.errors import InvalidInput, WrongType
+from pqrig.studies.arguments import several
 
 MAX_SIMULATIONS = 100_000
 
@@ -50,9 +51,7 @@ def at_least_one(count: int, name: str) -> int:
 def _values(given: Any, kind: type, name: str) -> list[Any]:
     if isinstance(given, str) and kind is str:
         given = filter(None, map(str.strip, given.split(",")))
-    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if not values:
-        raise InvalidInput(f"{name} is empty")
+    values = several(given, name)
     for value in values:
         _check_type(value, kind, name)
     return values

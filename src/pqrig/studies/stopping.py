@@ -1,11 +1,11 @@
 """When a case has been sampled enough."""
 
 import math
-import operator
 from dataclasses import dataclass
 
-from pqrig.errors import InvalidInput, WrongType
+from pqrig.errors import InvalidInput
 from pqrig.results.summary import half_width
+from pqrig.studies.arguments import whole_number
 
 DEFAULT_RUNS = 1000
 DEFAULT_BUDGET_S = 1.0
@@ -95,14 +95,6 @@ class Stopping:
         return self.precision is not None and (
             tally.margin() > self.precision or tally.good < FEWEST_FOR_PRECISION
         )
-
-
-def whole_number(value: int, what: str, *, least: int, most: int) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise WrongType(f"{what} must be a whole number, not {value!r}")
-    if not least <= value <= most:
-        raise InvalidInput(f"{what} must be from {least} to {most:,}, not {value}")
-    return operator.index(value)
 
 
 def _share(precision: float | str) -> float:

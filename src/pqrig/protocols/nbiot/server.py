@@ -17,6 +17,7 @@ from pqrig.protocols.endpoint import (
     ProtocolError,
     Reason,
     Transmit,
+    ns,
     transition,
 )
 from pqrig.protocols.expiring import Expiring
@@ -30,7 +31,6 @@ from pqrig.protocols.nbiot.hello import MAX_HELLO_BYTES
 from pqrig.protocols.nbiot.proofs import Credentials, Prover, Verifier
 from pqrig.protocols.nbiot.session import ID_FIELD, Session
 from pqrig.protocols.nbiot.settings import SESSION_S, TIMERS, Authentication, Settings
-from pqrig.protocols.nbiot.timer import ns
 from pqrig.protocols.randomness import SYSTEM, Randomness
 from pqrig.protocols.trust import Trust
 from pqrig.schemes.base import BytesLike

@@ -1,11 +1,7 @@
 """A device's retransmission timer."""
 
-from pqrig.protocols.endpoint import SECOND_NS
+from pqrig.protocols.endpoint import SECOND_NS, ns
 from pqrig.protocols.nbiot.settings import Timers
-
-
-def ns(seconds: float) -> int:
-    return round(seconds * SECOND_NS)
 
 
 class Timer:

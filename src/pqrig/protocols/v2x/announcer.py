@@ -4,7 +4,7 @@ import hmac
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pqrig.protocols.endpoint import SECOND_NS, Event, Peer, ProtocolError, Reason, Transmit
+from pqrig.protocols.endpoint import SECOND_NS, Event, Peer, ProtocolError, Reason, Transmit, ns
 from pqrig.protocols.expiring import Expiring
 from pqrig.protocols.identity import Identity, PublicIdentity
 from pqrig.protocols.randomness import Randomness
@@ -13,7 +13,7 @@ from pqrig.protocols.v2x import beacons, messages
 from pqrig.protocols.v2x.events import EpochBegan
 from pqrig.protocols.v2x.handshake import Offer
 from pqrig.protocols.v2x.messages import COOKIE_BYTES, Kind
-from pqrig.protocols.v2x.settings import Settings, ns
+from pqrig.protocols.v2x.settings import Settings
 from pqrig.schemes.kems import KemPrivateKey
 
 _VEHICLES = 1024

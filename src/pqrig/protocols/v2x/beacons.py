@@ -6,13 +6,13 @@ from typing import Self
 
 from pqrig.errors import InvalidKey, InvalidSignature
 from pqrig.protocols.certificates import Role, read_chain, write_chain
-from pqrig.protocols.endpoint import SECOND_NS, ProtocolError, Reason
+from pqrig.protocols.endpoint import SECOND_NS, ProtocolError, Reason, ns
 from pqrig.protocols.fragments import ID_BYTES, object_id
 from pqrig.protocols.identity import Identity, PublicIdentity
 from pqrig.protocols.randomness import Randomness
 from pqrig.protocols.trust import Trust, utc
 from pqrig.protocols.v2x.messages import DOMAIN, Kind, header, reading
-from pqrig.protocols.v2x.settings import Settings, ns
+from pqrig.protocols.v2x.settings import Settings
 from pqrig.wire import Writer
 
 FIXED_BYTES = 32  # a beacon without its key and signature

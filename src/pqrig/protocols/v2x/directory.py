@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pqrig.protocols.endpoint import SECOND_NS, Peer, ProtocolError, Reason
+from pqrig.protocols.endpoint import SECOND_NS, Peer, ProtocolError, Reason, ns
 from pqrig.protocols.expiring import Expiring
 from pqrig.protocols.fragments import ID_FIELD, object_id
 from pqrig.protocols.identity import PublicIdentity
@@ -10,7 +10,7 @@ from pqrig.protocols.trust import Trust
 from pqrig.protocols.v2x.beacons import Beacon, accept_certificate
 from pqrig.protocols.v2x.handshake import Offer
 from pqrig.protocols.v2x.messages import Kind
-from pqrig.protocols.v2x.settings import Settings, ns
+from pqrig.protocols.v2x.settings import Settings
 
 _CAPACITY = 16
 _CERTIFICATE_NS = 3600 * SECOND_NS  # then it is verified again

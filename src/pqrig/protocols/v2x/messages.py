@@ -4,9 +4,9 @@ from enum import IntEnum
 
 from pqrig.errors import Unsupported
 from pqrig.protocols import fragments
-from pqrig.protocols.endpoint import SECOND_NS, ProtocolError, Reason
+from pqrig.protocols.endpoint import SECOND_NS, ProtocolError, Reason, ns
 from pqrig.protocols.schedule import Domain
-from pqrig.protocols.v2x.settings import Settings, ns
+from pqrig.protocols.v2x.settings import Settings
 from pqrig.wire import Reader
 
 DOMAIN = Domain("pqrig v2x", 1)

@@ -21,6 +21,7 @@ from pqrig.protocols.endpoint import (
     Reason,
     Received,
     Transmit,
+    ns,
     transition,
 )
 from pqrig.protocols.fragments import Fragment, Reassembler
@@ -33,7 +34,7 @@ from pqrig.protocols.v2x.directory import Directory, Station
 from pqrig.protocols.v2x.events import Agreed, BeaconAccepted, Resent, Started
 from pqrig.protocols.v2x.messages import COOKIE_BYTES, Kind
 from pqrig.protocols.v2x.session import Session, Ticket
-from pqrig.protocols.v2x.settings import Settings, ns
+from pqrig.protocols.v2x.settings import Settings
 from pqrig.schemes.base import BytesLike
 
 # Longer than the wait for a beacon, so that the frames of all its repetitions add up.

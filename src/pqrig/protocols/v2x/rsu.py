@@ -21,6 +21,7 @@ from pqrig.protocols.endpoint import (
     Reason,
     Received,
     Transmit,
+    ns,
     transition,
 )
 from pqrig.protocols.expiring import Expiring
@@ -35,7 +36,7 @@ from pqrig.protocols.v2x.events import Agreed, Confirmed
 from pqrig.protocols.v2x.messages import Kind
 from pqrig.protocols.v2x.queue import Opened, Waiting, open_all
 from pqrig.protocols.v2x.session import Session, Ticket
-from pqrig.protocols.v2x.settings import Settings, ns
+from pqrig.protocols.v2x.settings import Settings
 from pqrig.schemes.base import BytesLike
 
 BROADCAST: Peer = None

@@ -6,17 +6,12 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 from pqrig.errors import InvalidInput
-from pqrig.protocols.endpoint import SECOND_NS
 from pqrig.protocols.fragments import MAX_OBJECT_BYTES, MIN_FRAME_BYTES
 from pqrig.schemes.kems import Kem
 
 DEFAULT_KEM = "ML-KEM-512+LightSaber"
 DEFAULT_FRAME_LIMIT = 2000
 _LONGEST_S = 86_400
-
-
-def ns(seconds: float) -> int:
-    return round(seconds * SECOND_NS)
 
 
 @dataclass(frozen=True, kw_only=True)

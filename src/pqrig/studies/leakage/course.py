@@ -4,10 +4,9 @@ import time
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +14,14 @@ from numpy.typing import NDArray
 from pqrig.errors import InvalidInput, StorageError
 from pqrig.paths import StrPath, as_path
 from pqrig.results import units
+from pqrig.results.directory import replacing
 from pqrig.results.recorder import Recorder
 from pqrig.results.run import Run
 from pqrig.results.view import Layout
+from pqrig.studies.arguments import whole_number
 from pqrig.studies.leakage import classes
 from pqrig.studies.leakage.subjects import Labels
 from pqrig.studies.leakage.tvla import ORDERS, Floats, Tvla
-from pqrig.studies.stopping import whole_number
 from pqrig.studies.sweep import Progress
 
 FEWEST_RUNS, MOST_RUNS = 16, 1_000_000_000
@@ -125,7 +125,7 @@ def _feed(
         if 2 * min(test.counts) >= FEWEST_RUNS and (not history or done > history[-1][0] * _GROWTH):
             history.append(_point(test))
         if path and time.monotonic() - saved_at_s > _SAVE_EVERY_S:
-            with _replacing(path) as file:
+            with replacing(path) as file:
                 np.savez(file, counts=test._counts, sums=test._sums, history=history)
             saved_at_s = time.monotonic()
         if progress and runs:
@@ -141,17 +141,6 @@ def _feed(
 
 def _point(test: Tvla) -> list[float]:
     return [sum(test.counts), test.threshold, *(np.abs(test.t(n)).max().item() for n in ORDERS)]
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_suffix(".new")
-    try:
-        with draft.open("wb") as file:
-            yield file
-        draft.replace(path)
-    except OSError as error:
-        raise StorageError(f"cannot write {path}: {error.strerror}") from error
 
 
 def _restore(path: Path) -> tuple[Tvla, list[list[float]]]:
@@ -173,7 +162,7 @@ def _record(
         starts = np.linspace(0, test.samples, min(test.samples, _OUTLINE), endpoint=False)
         facts["outlines"] = np.maximum.reduceat(np.abs(t), starts.astype(int), 1).round(2).tolist()
         if folder is not None:
-            with _replacing(folder / T_FILE) as file:
+            with replacing(folder / T_FILE) as file:
                 np.save(file, t.astype(np.float32))
     runs, threshold, *peaks = history[-1]
     details = source.details(test, np.abs(t))

@@ -12,11 +12,11 @@ from pqrig.paths import StrPath
 from pqrig.results import units
 from pqrig.results.run import Run
 from pqrig.studies import bench_board
+from pqrig.studies.arguments import whole_number
 from pqrig.studies.leakage import course
 from pqrig.studies.leakage.course import Block, Details, Source
 from pqrig.studies.leakage.subjects import OnBoard, OnHost, Request, interleaved
 from pqrig.studies.leakage.tvla import Floats, Tvla
-from pqrig.studies.stopping import whole_number
 from pqrig.studies.sweep import Progress
 
 HOST_RUNS, BOARD_RUNS, COUNTED_RUNS = 100_000, 2000, 64
