@@ -53,7 +53,7 @@ def test_npy_files_by_class_or_with_labels(arrays, tmp_path, monkeypatch):
         assert peaks(run) == {"": largest_t(arrays)}
         assert (set(run.samples["subject"]), set(run.samples["origin"])) == ({"AES"}, {"modelled"})
         assert np.load(f"{out}/t.npy")[0].argmax() == LEAKY_SAMPLE
-    assert len(pqrig.plot_leakage(run).axes) == 3
+    assert len(pqrig.plot_leakage(run).axes) == 2  # too few runs for the second order
 
 
 def test_numbered_files_meet_their_labels_in_the_order_of_their_numbers(arrays, tmp_path):

@@ -61,6 +61,18 @@ def test_identical_classes_pass_the_usual_threshold_but_not_the_corrected_one():
     assert test.threshold == pytest.approx(stats.t.isf(1e-5 / (2 * 2 * 100_000), 19))
 
 
+@pytest.mark.parametrize(("count", "orders"), [(16, (1,)), (99, (1,)), (100, (1, 2))])
+def test_sign_masks_raise_no_false_alarm_at_the_second_order(count, orders):
+    fixed, random = 32 * (np.random.default_rng(6).random((2, count, 20_000)) < 0.25)
+    run = pqrig.leakage_power(fixed=fixed, random=random)
+    first, second = run.samples.itertuples()
+    assert (second.value > first.threshold) == (count == 16)
+    assert not run.meta["detected"]
+    assert tuple(run.samples.dropna(subset="detected")["order"]) == orders
+    assert ("second order is not judged" in run.meta["description"]) == (orders == (1,))
+    assert len(pqrig.plot_leakage(run).axes) == 1 + len(orders)
+
+
 def test_a_masked_secret_shows_at_the_second_order_alone():
     rng = np.random.default_rng(4)
     is_fixed = np.arange(2000) % 2 == 0

@@ -21,7 +21,7 @@ from pqrig.results.view import Layout
 from pqrig.studies.arguments import whole_number
 from pqrig.studies.leakage import classes
 from pqrig.studies.leakage.subjects import Labels
-from pqrig.studies.leakage.tvla import ORDERS, Floats, Tvla
+from pqrig.studies.leakage.tvla import FEWEST_FOR_SECOND_ORDER, ORDERS, Floats, Tvla
 from pqrig.studies.sweep import Progress
 
 FEWEST_RUNS, MOST_RUNS = 16, 1_000_000_000
@@ -158,6 +158,7 @@ def _record(
 ) -> None:
     t = np.stack([test.t(order) for order in ORDERS])
     facts: dict[str, Any] = {"counts": test.counts, "samples": test.samples, "history": history}
+    facts["orders"] = test.orders
     if source.kind == "power":
         starts = np.linspace(0, test.samples, min(test.samples, _OUTLINE), endpoint=False)
         facts["outlines"] = np.maximum.reduceat(np.abs(t), starts.astype(int), 1).round(2).tolist()
@@ -165,6 +166,7 @@ def _record(
             with replacing(folder / T_FILE) as file:
                 np.save(file, t.astype(np.float32))
     runs, threshold, *peaks = history[-1]
+    judged = peaks[: len(test.orders)]
     details = source.details(test, np.abs(t))
     labels = source.labels
     layout = Layout(
@@ -179,23 +181,33 @@ def _record(
     subject = " ".join(filter(None, [labels["subject"], labels["operation"]]))
     recorder.note(
         title=f"{source.kind.capitalize()} test of {subject}{compared}, {labels['origin']}",
-        description=f"{_verdict(int(runs), threshold, peaks)} {details.remark}".strip(),
-        detected=max(peaks) > threshold,
+        description=" ".join(
+            filter(None, [_verdict(int(runs), threshold, judged), details.remark, _unjudged(test)])
+        ),
+        detected=max(judged) > threshold,
         tables={"t_max": asdict(layout)},
         leakage={**facts, **details.meta},
     )
-    whole = [t_row(order, peak, threshold) for order, peak in zip(ORDERS, peaks, strict=True)]
+    whole = [t_row(test, order, peak) for order, peak in zip(ORDERS, peaks, strict=True)]
     recorder.append({**labels, "sample": 0, "runs": runs, **row} for row in (*whole, *details.rows))
 
 
-def t_row(order: int, peak: float, threshold: float) -> dict[str, Any]:
-    verdict = {"threshold": threshold, "detected": bool(peak > threshold)}
-    return {"metric": "t_max", "unit": "sigma", "value": peak, "order": order, **verdict}
+def t_row(test: Tvla, order: int, peak: float) -> dict[str, Any]:
+    row = {"metric": "t_max", "unit": "sigma", "value": peak, "order": order}
+    if order not in test.orders:
+        return row
+    return row | {"threshold": test.threshold, "detected": bool(peak > test.threshold)}
+
+
+def _unjudged(test: Tvla) -> str:
+    if test.orders == ORDERS:
+        return ""
+    return f"The second order is not judged below {FEWEST_FOR_SECOND_ORDER} runs of each class."
 
 
 def _verdict(runs: int, threshold: float, peaks: Sequence[float]) -> str:
     figures = f"|t| reached {units.digits(max(peaks))}, and the threshold is {threshold:.2f}"
-    names = [name for name, t in zip(("first", "second"), peaks, strict=True) if t > threshold]
+    names = [name for name, t in zip(("first", "second"), peaks, strict=False) if t > threshold]
     if not names:
         return f"Leakage not detected in {runs:,} runs: {figures}."
     return f"Leakage detected in {runs:,} runs, at the {' and '.join(names)} order: {figures}."

@@ -50,14 +50,14 @@ class Modelled(Source):
         peaks = np.zeros((len(ORDERS), len(names)))
         for row, strength in zip(peaks, strengths, strict=True):
             np.maximum.at(row, codes, strength)
-        ran = sorted(np.unique(codes), key=lambda code: -peaks[:, code].max())
-        threshold = test.threshold
+        highest = peaks[: len(test.orders)].max(axis=0)
+        ran = sorted(np.unique(codes), key=lambda code: -highest[code])
         rows = [
-            course.t_row(order, peak, threshold) | {"function": names[code]}
+            course.t_row(test, order, peak) | {"function": names[code]}
             for code in ran
             for order, peak in zip(ORDERS, peaks[:, code], strict=True)
         ]
-        leaky = [code for code in ran if peaks[:, code].max() > threshold]
+        leaky = [code for code in ran if highest[code] > test.threshold]
         shown = leaky[:_SHOWN_FUNCTIONS]
         places = {
             names[code]: [_peak(np.where(codes == code, row, -1)) for row in strengths]

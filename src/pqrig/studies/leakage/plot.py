@@ -26,12 +26,13 @@ def plot_leakage(run: Run, path: StrPath | None = None) -> Figure:
     if "leakage" not in run.meta:
         raise InvalidInput("this run is not a finished leakage test")
     facts = run.meta["leakage"]
-    outlines = facts.get("outlines", [])
+    orders = len(facts["orders"])
+    outlines = facts.get("outlines", [])[:orders]
     with style.figure(7.5, 3.4 + 2 * len(outlines)) as figure:
         *upper, lowest = figure.subplots(len(outlines) + 1, squeeze=False)[:, 0]
         for order, axes in enumerate(upper):
             _draw_along(axes, facts, order)
-        _draw_growth(lowest, np.array(facts["history"]))
+        _draw_growth(lowest, np.array(facts["history"])[:, : 2 + orders])
         texts = (labels.printable(run.meta[name]) for name in ("title", "description"))
         heading = "\n".join(textwrap.fill(text, 110) for text in texts)
         figure.suptitle(heading, x=0.01, ha="left", fontsize=9)

@@ -14,6 +14,9 @@ ORDERS = (1, 2)
 MAX_SAMPLES = 30_000_000
 FALSE_ALARM = 1e-5
 USUAL_THRESHOLD = 4.5
+# With fewer of a class, a sample of two values, such as a sign mask, can by chance be constant in
+# one class and evenly split in the other. The squares then have no spread, and t2 is huge.
+FEWEST_FOR_SECOND_ORDER = 100
 # Stands for the infinite t of two classes that differ and have no spread, as counts can.
 LARGEST_T = 1e6
 _LARGEST_VALUE = 1e30  # so that no sum of fourth powers overflows
@@ -49,8 +52,13 @@ class Tvla:
         return int(self._sums.shape[2])
 
     @property
+    def orders(self) -> tuple[int, ...]:
+        """Those that the threshold holds for: the second only from 100 traces of each class."""
+        return ORDERS if min(self._counts) >= FEWEST_FOR_SECOND_ORDER else ORDERS[:1]
+
+    @property
     def threshold(self) -> float:
-        """What |t| passes, at any sample or order, about once in 100,000 tests with no leak."""
+        """What |t| passes, anywhere in `orders`, about once in 100,000 tests with no leak."""
         self._require_traces()
         chance = FALSE_ALARM / (len(ORDERS) * self.samples)
         # Welch's degrees of freedom are never fewer than these.
