@@ -114,6 +114,11 @@ def test_the_methods_say_what_the_run_recorded(plain):
     assert "origins differ" in text
 
 
+def test_the_methods_give_the_power_that_a_simulation_assumed():
+    run = pqrig.simulate_nbiot(suite="ecc", devices=1, costs="none", compute_w=0.25, jobs=1)
+    assert "assumed to draw 0.25 W computing, 0.589 W transmitting" in pqrig.report(run).html
+
+
 def test_labels_stay_text_in_the_page_and_in_spreadsheets(awkward):
     report, directory = awkward
     page = Page(report.html)

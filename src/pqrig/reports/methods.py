@@ -13,6 +13,13 @@ from pqrig.results.document import listed
 _MOST_DEPTH = 8
 _LONGEST_FACT = 400
 _SHOWN_ELSEWHERE = (("tables", dict), ("costs", dict), ("claims", list))
+_POWERS = {
+    "compute_w": "computing",
+    "transmit_w": "transmitting",
+    "receive_w": "receiving",
+    "idle_w": "idle",
+    "sleep_w": "asleep",
+}
 _VERBS = {
     "measured": "measured on",
     "emulated": "emulated, not measured, on",
@@ -127,6 +134,13 @@ def _study(meta: Mapping[str, Any]) -> Iterator[str]:
         yield "It is a quick run, with too few samples to publish"
     if charged := {f"{c.get('source')} ({c.get('origin')})": None for _, c in costs(meta)}:
         yield f"The simulation charged the times of cryptography from {listed(list(charged))}"
+    powers = [
+        f"{' or '.join(map(str, watts))} W {doing}"
+        for key, doing in _POWERS.items()
+        if (watts := _list(at(meta, "plan", key)))
+    ]
+    if powers:
+        yield f"The device was assumed to draw {listed(powers, len(powers))}"
     for name in ("error_budget", "conformance"):
         if isinstance(meta.get(name), str) and meta[name]:
             yield meta[name][0].upper() + meta[name][1:]
