@@ -125,11 +125,12 @@ async def test_the_sender_waits_once_1024_frames_are_unanswered():
         await connection.receive()
         await connection.send(READY)
         with capped():
-            assert await echoes(1024) == [0] * 1024
+            before = await echoes(1024)
             await asyncio.sleep(0.2)
             await connection.send(struct.pack(">B5Q", 5, 7, 0, 0, 0, 0))
-            assert await echoes(1) == [7]
+            after = await echoes(1)
         connection.abort()
+    assert (before, after) == ([0] * 1024, [7])
 
 
 @pytest.mark.parametrize(("service", "first"), [("watch", READY), ("stream", start())])

@@ -247,9 +247,10 @@ def test_a_mistake_is_reported_by_key_before_anything_is_measured(write, old, ne
     ],
 )
 def test_a_file_chooses_no_instrument_port_server_or_file(tmp_path, kind, place, key, value):
+    """The second step has no kind, so that nothing runs even if the first is let through."""
     value = f"[{value}]" if "sweep" in place else value
     path = tmp_path / "theirs.toml"
-    path.write_text(f'[step.a]\nkind = "{kind}"\n{place}{key.title()} = {value}')
+    path.write_text(f'[step.a]\nkind = "{kind}"\n{place}{key.title()} = {value}\n[step.b]')
     with pytest.raises(pqrig.InvalidInput, match=f"{key}: a file may .* --set a.{key}="):
         pqrig.run_experiment(path, progress=pytest.fail)
 
