@@ -82,7 +82,8 @@ static int find_commitment(group *g, item *item, const mldsa_ntt *rows) {
     return PQRIG_OK;
 }
 
-static void verify_group(group *g, size_t size) {
+/* The claims from `ahead` to `end` are those of later groups. */
+static void verify_group(group *g, size_t size, const pqrig_claim *ahead, const pqrig_claim *end) {
     const mldsa_params *p = g->p;
     hash_inputs(g, size);
     size_t count = 0;
@@ -90,6 +91,11 @@ static void verify_group(group *g, size_t size) {
         const mldsa_public *loaded = item->claim->loaded_public;
         if (item->is_new_key) {
             pqrig_mldsa_expand_public(g->backend, g->rows, NULL, p, item->claim->public_key);
+        }
+        if (ahead < end) { /* not yet known to be of the right length, as this item is */
+            pqrig_prefetch(ahead->signature,
+                           pqrig_smaller(ahead->signature_bytes, item->claim->signature_bytes));
+            ahead++;
         }
         *item->status = (uint8_t)find_commitment(g, item, loaded != NULL ? loaded->rows : g->rows);
         if (*item->status == PQRIG_OK) {
@@ -119,6 +125,6 @@ void pqrig_mldsa_verify_many(const pqrig_signer *signer, size_t count, uint8_t *
                 g->items[size].claim = claim, g->items[size++].status = &statuses[next];
             }
         }
-        verify_group(g, size);
+        verify_group(g, size, claims + next, claims + count);
     }
 }
