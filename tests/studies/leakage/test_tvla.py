@@ -90,6 +90,15 @@ def test_samples_that_never_vary():
     assert test.t(2).tolist() == [0, 0, 0]
 
 
+def test_rounding_is_no_difference_between_two_even_splits():
+    """Their squares have no spread, so any difference at all would give the largest t."""
+    rng, test = np.random.default_rng(7), pqrig.Tvla()
+    for is_fixed in (True, False):
+        for block in np.split(rng.permuted(np.tile([[0], [32]], (50, 2000)), axis=0), 25):
+            test.add(block, fixed=is_fixed)
+    assert abs(test.t(2)).max() == 0
+
+
 def test_memory_does_not_grow_with_the_traces(tmp_path):
     traces = np.random.default_rng(5).integers(256, size=(2000, 4000), dtype=np.uint8)
     for name in ("fixed", "random"):

@@ -20,6 +20,7 @@ FEWEST_FOR_SECOND_ORDER = 100
 # Stands for the infinite t of two classes that differ and have no spread, as counts can.
 LARGEST_T = 1e6
 _LARGEST_VALUE = 1e30  # so that no sum of fourth powers overflows
+_ROUNDING = 1e-12  # of a variance
 _TILE_VALUES, _TILE_SAMPLES = 1 << 17, 1 << 13  # a tile's temporaries stay in the cache
 
 
@@ -103,6 +104,8 @@ class Tvla:
             difference, spread = (first[0] - first[1]) + (mean[0] - mean[1]), squares
         else:
             difference = squares[0] / n[0] - squares[1] / n[1]
+            # Two values in equal shares have squares with no spread, to divide a rounding error by.
+            difference[abs(difference) < _ROUNDING * squares[0] / n[0]] = 0
             spread = np.maximum(fourths - squares**2 / n, 0)
         return difference, np.sqrt((spread / (n * (n - 1))).sum(axis=0))
 
