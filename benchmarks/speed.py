@@ -91,7 +91,7 @@ def batch_calls(n):
 
 def threads():
     for name, call in batch_calls(10_000).items():
-        time_s = mean_seconds({n: partial(call, threads=n) for n in (1, 2)}, rounds=7, trial=1)
+        time_s = mean_seconds({n: partial(call, threads=n) for n in (1, 2)}, rounds=41, trial=1)
         yield verdict(f"{name}: two threads, 10,000 items", time_s[1] / time_s[2], at_least=1.8)
 
 
@@ -99,7 +99,7 @@ def flat():
     sizes = {n: batch_calls(n) for n in (BATCH, 100_000)}
     for name in sizes[BATCH]:
         calls = {n: some[name] for n, some in sizes.items()}
-        time_s = mean_seconds(calls, rounds=5, batch_s=0.1, trial=1)
+        time_s = mean_seconds(calls, rounds=11, batch_s=0.1, trial=1)
         growth = time_s[100_000] / 100_000 / (time_s[BATCH] / BATCH)
         yield verdict(f"{name}: time per item, 100,000 over 256", growth, at_most=1.2)
 

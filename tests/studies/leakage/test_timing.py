@@ -2,7 +2,10 @@
 
 import itertools
 import json
+import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from support import emulators, faulty_board
@@ -173,6 +176,23 @@ def test_an_interrupted_test_resumes_to_the_same_result(tmp_path, clock, monkeyp
     assert resumed.samples.equals(whole.samples)
     assert pqrig.leakage_timing("Saber", **options).samples.equals(whole.samples)
     assert repr(pqrig.load(tmp_path)) == repr(whole)
+
+
+def test_saved_sums_of_format_1_go_on_and_newer_ones_are_refused(tmp_path):
+    """The sample holds 128 runs of the control."""
+
+    def interrupt(done, runs):
+        raise KeyboardInterrupt
+
+    options, seen = {"control": True, "runs": 200, "out": tmp_path}, []
+    with pytest.raises(KeyboardInterrupt), pytest.warns(pqrig.Caution, match="--resume"):
+        pqrig.leakage_timing(**options, progress=interrupt)
+    np.savez(tmp_path / ".progress.npz", format=2)
+    with pytest.raises(pqrig.StorageError, match="newer pqrig"):
+        pqrig.leakage_timing(**options, resume=True)
+    shutil.copy(Path(__file__).with_name("progress1.npz"), tmp_path / ".progress.npz")
+    run = pqrig.leakage_timing(**options, resume=True, progress=lambda n, _: seen.append(n))
+    assert (seen, run.meta["leakage"]["counts"]) == ([192, 200], [100, 100])
 
 
 def test_a_failed_run_is_repeated_and_never_left_out(tmp_path):

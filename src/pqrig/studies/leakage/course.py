@@ -28,6 +28,7 @@ FEWEST_RUNS, MOST_RUNS = 16, 1_000_000_000
 T_FILE = "t.npy"
 
 _PROGRESS_FILE = ".progress.npz"
+_PROGRESS_FORMAT = 1
 _SAVE_EVERY_S = 30.0
 _OUTLINE = 800  # points of t that the run's description keeps, for the plot
 _GROWTH = 1.2  # from one point of the history to the next
@@ -126,7 +127,13 @@ def _feed(
             history.append(_point(test))
         if path and time.monotonic() - saved_at_s > _SAVE_EVERY_S:
             with replacing(path) as file:
-                np.savez(file, counts=test._counts, sums=test._sums, history=history)
+                np.savez(
+                    file,
+                    format=_PROGRESS_FORMAT,
+                    counts=test._counts,
+                    sums=test._sums,
+                    history=history,
+                )
             saved_at_s = time.monotonic()
         if progress and runs:
             progress(done, runs)
@@ -147,6 +154,8 @@ def _restore(path: Path) -> tuple[Tvla, list[list[float]]]:
     test = Tvla()
     try:
         with np.load(path) as saved:
+            if saved["format"] > _PROGRESS_FORMAT:
+                raise StorageError(f"{path} has a newer format: install a newer pqrig")
             test._counts, test._sums = saved["counts"].tolist(), saved["sums"]
             return test, saved["history"].tolist()
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
