@@ -37,6 +37,19 @@ def test_equal_values_have_no_margin():
     assert "±0%" in repr(run_of([46048 / 50e6] * 3))
 
 
+@pytest.mark.parametrize(
+    ("good", "bad", "interval"),
+    [
+        (200, 0, "0.981 to 1"),
+        (10_000, 0, "0.99962 to 1"),
+        (197, 3, "0.957 to 1"),
+        (500, 500, "±6.2%"),
+    ],
+)
+def test_a_lopsided_interval_is_given_by_its_ends(good, bad, interval):
+    assert interval in repr(run_of([1] * good + [0] * bad, metric="success", unit="ratio"))
+
+
 def test_labels_are_neither_markup_nor_escapes_nor_formulas(tmp_path):
     labels = ["[red]a[/red]", "<script>x</script>", "\x1b[2J", r"$\bad$", "_hidden"]
     run = run_of([1.0] * 5, backend=labels)

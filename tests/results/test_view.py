@@ -47,6 +47,11 @@ def test_the_statistic_leaves_out_failed_runs_and_the_cell_counts_them(statistic
     assert "reboot" in words(view)
 
 
+def test_a_share_of_one_is_not_said_to_reach_above_one():
+    view = view_of(run_of([1] * 200, metric="success", unit="ratio"), statistic="mean")
+    assert "1 (0.981 to 1)" in words(view)
+
+
 def test_a_baseline_turns_the_other_cells_of_its_row_into_changes():
     run = run_of([200.0, 250.0, 40.0, 30.0], subject=list("aabb"), profile=["x", "y"] * 2)
     assert "a encaps 200 +25.0% b encaps 40 -25.0%" in words(

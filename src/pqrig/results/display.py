@@ -15,6 +15,7 @@ from pqrig.results.summary import WIDE_MARGIN, has_too_few_runs, is_only_quoted,
 
 _GAP = "  "
 _NO_ROWS = "This run has no rows."
+_EVEN = 0.9  # the least share of its longer reach that half an interval has, if it is shown with ±
 
 
 @dataclass(frozen=True)
@@ -136,19 +137,25 @@ def _figures(cases: pd.DataFrame) -> dict[str, list[str]]:
     for name in ("median", "mean", "p95"):
         figures[name] = [units.digits(value) for value in cases[name]]
     figures["95% CI"] = [
-        margin(share, low, high) + ("*" if is_doubtful else " ")
-        for share, low, high, is_doubtful in zip(
-            margins(cases), cases["ci_low"], cases["ci_high"], has_too_few_runs(cases), strict=True
+        margin(share, *interval) + ("*" if is_doubtful else " ")
+        for share, interval, is_doubtful in zip(
+            margins(cases),
+            cases[["mean", "ci_low", "ci_high"]].to_numpy(),
+            has_too_few_runs(cases),
+            strict=True,
         )
     ]
     return figures
 
 
-def margin(share: float, low: float, high: float) -> str:
+def margin(share: float, mean: float, low: float, high: float) -> str:
+    """An interval as its longer reach from the mean or, if it is lopsided, as its two ends."""
     if pd.isna(share):
         return "-"
-    if share == float("inf"):  # no share can be taken of a mean of zero
-        return f"{units.digits(low)} to {units.digits(high)}"
+    # No share can be taken of a mean of zero, and "1 ±2%" would promise more than every success.
+    if share == math.inf or (share > 0 and (high - low) / 2 < _EVEN * share * abs(mean)):
+        significant = 3 + sum(high - low < high / 10**n for n in range(2, 7))
+        return f"{units.digits(low, significant)} to {units.digits(high, significant)}"
     return f"±{units.digits(100 * share, 2)}%"
 
 

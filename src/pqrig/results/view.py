@@ -363,7 +363,8 @@ def _text(case: Mapping[Any, Any], has_margin: bool) -> str:
     else:
         text = units.digits(figure, 4)
     if has_margin and case["_margin"] > 0:
-        text += " " + display.margin(case["_margin"], case["ci_low"], case["ci_high"])
+        interval = display.margin(case["_margin"], case["mean"], case["ci_low"], case["ci_high"])
+        text += f" {interval}" if interval.startswith("±") else f" ({interval})"
     text += "*" if has_margin and case["_doubtful"] else ""
     return f"{text} ({case['failed']} failed)" if case["failed"] else text
 
