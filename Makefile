@@ -10,10 +10,10 @@ demo: $(VENV)/.built
 	$(BIN)/pqrig demo
 
 test: install
-	$(BIN)/pytest -n auto -m "not slow"
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 test-slow: install $(VENV)/.slow
-	$(BIN)/pytest -n auto -m slow
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 constant-time: install $(VENV)/.slow
 	PQRIG_ALL_BUILDS=1 $(BIN)/pytest -n auto tests/native/test_constant_time.py
