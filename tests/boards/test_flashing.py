@@ -11,7 +11,7 @@ from support import cbuild, emulators, needs
 from support.rom_loader import RomLoader
 
 import pqrig
-from pqrig.boards import targets, virtual
+from pqrig.boards import serial_port, targets, virtual
 from pqrig.boards.build import image
 from pqrig.boards.emulators import esp32c3, xtensa
 from pqrig.cli import main
@@ -56,7 +56,7 @@ def test_load_then_bench(unicorn, pty):
 
 def test_loading_and_talking_share_one_opening_of_the_port(unicorn, monkeypatch):
     opened = []
-    real_open = pqrig.boards.serial_port.open_port
+    real_open = serial_port.open_port
     monkeypatch.setattr(
         "pqrig.boards.serial_port.open_port",
         lambda port, **options: (opened.append(chip.entry), real_open(port, **options)),

@@ -99,7 +99,8 @@ class RomLoader:
                 self._handle(packet.replace(b"\xdb\xdc", END).replace(b"\xdb\xdd", ESCAPE))
 
     def _handle(self, packet):
-        if len(packet) < 8 or packet[0] != 0:
+        # A frame of our own link also begins with a zero, and may hold an END.
+        if len(packet) < 8 or packet[0] != 0 or packet[2:4] != struct.pack("<H", len(packet) - 8):
             return
         command, body = packet[1], packet[8:]
         words = struct.unpack("<4I", body[:16].ljust(16, b"\0"))
