@@ -286,6 +286,10 @@ def test_a_notebook_shows_the_pictures(clip, monkeypatch):
     (picture,) = decoded(io.BytesIO(base64.b64decode(shown[0]["image/jpeg"])))
     first = decoded(clip)[0].to_ndarray(format="gray").astype(int)
     assert np.abs(picture.to_ndarray(format="gray") - first).mean() < 12
+    shown.clear()
+    monkeypatch.setattr("IPython.get_ipython", lambda: types.SimpleNamespace(kernel=object()))
+    push(clip, play=True)
+    assert shown
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """`pqrig channel stream` and `watch` as processes, and the players that `watch` starts."""
 
+import importlib
 import io
 import os
 import resource
@@ -120,6 +121,15 @@ def stand_in(tmp_path, monkeypatch):
 
 def test_the_player_gets_every_picture_and_is_waited_for(stand_in, tmp_path):
     stand_in("import time; data = stream.read(); time.sleep(0.2); open('got', 'wb').write(data)")
+    with channel.serve_stream(make_clip(tmp_path / "a.mp4"), **ALICE, pace="fast") as sender:
+        channel.watch(sender.address, **BOB)
+    assert digests(tmp_path / "got") == digests(tmp_path / "a.mp4")
+
+
+def test_a_script_that_imports_a_kernel_still_gets_the_player(stand_in, tmp_path):
+    needs.extra("ipykernel", name="notebooks")
+    importlib.import_module("ipykernel")
+    stand_in("open('got', 'wb').write(stream.read())")
     with channel.serve_stream(make_clip(tmp_path / "a.mp4"), **ALICE, pace="fast") as sender:
         channel.watch(sender.address, **BOB)
     assert digests(tmp_path / "got") == digests(tmp_path / "a.mp4")

@@ -61,7 +61,7 @@ class Outputs:
         if pipe is not None and (not hasattr(pipe, "write") or hasattr(pipe, "encoding")):
             raise WrongType("pipe takes a file that is open for writing bytes")
         path = None if save is None else _free_path(save)
-        if play == "inline" or (play is True and "ipykernel" in sys.modules):
+        if play == "inline" or (play is True and _is_in_notebook()):
             ipython = import_extra("IPython.display", extra="notebooks", purpose="playing inline")
             handle = ipython.display({"text/plain": "No picture yet"}, raw=True, display_id=True)
             if handle is None:
@@ -115,6 +115,12 @@ class OpenOutputs:
     def _add(self, sink: _Sink) -> None:
         self._sinks.append(sink)
         self._closing.callback(sink.close)
+
+
+def _is_in_notebook() -> bool:
+    """A script may import IPython too, and a terminal's IPython has no kernel."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def _free_path(save: StrPath) -> Path:
