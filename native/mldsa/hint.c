@@ -47,7 +47,9 @@ bool pqrig_mldsa_hint_is_well_formed(const mldsa_params *p, const uint8_t *encod
 void pqrig_mldsa_use_hint(mldsa_poly *w, const mldsa_params *p, const uint8_t *encoded,
                           unsigned row) {
     const uint8_t *ends = encoded + p->omega;
-    for (unsigned i = row == 0 ? 0 : ends[row - 1]; i < ends[row]; i++) {
+    unsigned end = ends[row];
+    end = end < p->omega ? end : p->omega;
+    for (unsigned i = row == 0 ? 0 : ends[row - 1]; i < end; i++) {
         mldsa_parts parts = mldsa_decompose(p, w->c[encoded[i]]);
         /* Either end wraps by itself: HighBits of q - 1 is 0, and of -2 gamma2 the largest. */
         w->c[encoded[i]] = (parts.high + (parts.low > 0 ? 1 : -1)) * 2 * p->gamma2;

@@ -16,7 +16,7 @@ bool pqrig_mldsa_hint_is_well_formed(const mldsa_params *p, const uint8_t *encod
 bool pqrig_mldsa_is_well_formed(const mldsa_params *p, const uint8_t *signature, size_t bytes);
 
 /* Moves the hinted coefficients of |w| < q, so that HighBits then gives UseHint (algorithm 40).
- * The hint must be well formed. */
+ * The hint must be well formed. If another thread has changed it since, no read goes past it. */
 void pqrig_mldsa_use_hint(mldsa_poly *w, const mldsa_params *p, const uint8_t *encoded,
                           unsigned row);
 

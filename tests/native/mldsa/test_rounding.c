@@ -78,6 +78,19 @@ static void test_use_hint(const mldsa_params *p) {
     }
 }
 
+static void test_a_spoilt_hint_is_not_read_past_its_end(const mldsa_params *p) {
+    uint8_t encoded[256];
+    for (unsigned i = 0; i < sizeof encoded; i++) {
+        encoded[i] = (uint8_t)i;
+    }
+    encoded[p->omega] = 255;
+    mldsa_poly w = {{0}};
+    pqrig_mldsa_use_hint(&w, p, encoded, 0);
+    for (unsigned i = 0; i < MLDSA_N; i++) {
+        CHECK((w.c[i] != 0) == (i < p->omega));
+    }
+}
+
 /* Algorithm 39, for every r, with a random shift. */
 static void test_make_hint(const mldsa_params *p) {
     for (int32_t first = -MLDSA_Q / 2; first <= MLDSA_Q / 2; first += MLDSA_N) {
@@ -122,6 +135,7 @@ int main(void) {
     }
     FOR_EACH_SET(p) {
         test_bounds_are_exact(p);
+        test_a_spoilt_hint_is_not_read_past_its_end(p);
     }
     return 0;
 }
