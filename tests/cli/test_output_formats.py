@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import sys
 
 from pqrig.cli._output import print_table
@@ -31,3 +33,15 @@ def test_json_is_exact_and_csv_holds_no_formula(capsys):
     assert json.loads(capsys.readouterr().out) == ROWS
     print_table(ROWS, "csv")
     assert capsys.readouterr().out.splitlines()[-1] == "'=1+1,,"
+
+
+def test_the_plot_is_saved_though_the_reader_of_the_rows_has_left(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = "-m pqrig bench ML-KEM-512 --runs 3 --format csv --plot times.png"
+    with os.fdopen(writer, "wb") as pipe:
+        done = subprocess.run(
+            [sys.executable, *line.split()], stdout=pipe, stderr=subprocess.PIPE, cwd=tmp_path
+        )
+    assert (tmp_path / "times.png").read_bytes().startswith(b"\x89PNG")
+    assert b"Error" not in done.stderr

@@ -47,23 +47,44 @@ def print_text(text: str) -> None:
 
 
 def finish(
-    run: "Run", output_format: str, *, out: Path | None, plot: Path | None, note: str = ""
+    run: "Run",
+    output_format: str,
+    *,
+    out: Path | None,
+    plot: Path | None,
+    draw: Callable[[Path], object] | None = None,
+    note: str = "",
 ) -> None:
     """How a measuring command ends: it prints, says what it saved, and fails if a sample did."""
     from pqrig.results.table import NOT_INSTALLED
 
-    print_run(run, output_format)
-    if output_format == "table" and (note := run.meta.get("error_budget", note)):
-        print_text(note)
-    if out is not None:
-        click.echo(f"Saved the run in {out}", err=True)
-    if plot is not None:
-        run.plot(plot)
-        click.echo(f"Saved the plot as {plot}", err=True)
+    with plotting_after(draw or run.plot, plot):
+        print_run(run, output_format)
+        if output_format == "table" and (note := run.meta.get("error_budget", note)):
+            print_text(note)
+        if out is not None:
+            click.echo(f"Saved the run in {out}", err=True)
     empty = run.samples[run.samples["value"].isna()]
     is_finding = empty["target"].str.startswith(_SIMULATED_TARGETS)
     if not (is_finding | empty["status"].str.startswith(NOT_INSTALLED)).all():
         raise SystemExit(1)
+
+
+@contextmanager
+def plotting_after(draw: Callable[[Path], object], path: Path | None) -> Iterator[None]:
+    """Saves the plot once the rows are printed, or once a reader such as `head` has had enough."""
+
+    def save() -> None:
+        if path is not None:
+            draw(path)
+            click.echo(f"Saved the plot as {path}", err=True)
+
+    try:
+        yield
+    except BrokenPipeError:
+        save()
+        raise
+    save()
 
 
 @contextmanager

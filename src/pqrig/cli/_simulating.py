@@ -9,7 +9,14 @@ import click
 
 import pqrig
 from pqrig.cli._options import CommaList, Command, measuring_options
-from pqrig.cli._output import print_run, print_table, print_text, printing_finished_rows, progress
+from pqrig.cli._output import (
+    plotting_after,
+    print_run,
+    print_table,
+    print_text,
+    printing_finished_rows,
+    progress,
+)
 
 if TYPE_CHECKING:
     from pqrig.results.run import Run
@@ -103,18 +110,16 @@ def simulate(
         progress("Simulating") as report,
     ):
         run = getattr(pqrig, f"simulate_{study}")(progress=report, jobs=chosen, **given)
-    if output_format == "table":
-        show(run)
-        _print_costs(run, trials)
-        if footnote is not None:
-            print_text(footnote(run))
-    else:
-        print_run(run, output_format)
-    if "out" in given:
-        click.echo(f"Saved the run in {given['out']}", err=True)
-    if plot is not None:
-        getattr(pqrig, f"plot_{study}")(run, plot)
-        click.echo(f"Saved the plot as {plot}", err=True)
+    with plotting_after(lambda path: getattr(pqrig, f"plot_{study}")(run, path), plot):
+        if output_format == "table":
+            show(run)
+            _print_costs(run, trials)
+            if footnote is not None:
+                print_text(footnote(run))
+        else:
+            print_run(run, output_format)
+        if "out" in given:
+            click.echo(f"Saved the run in {given['out']}", err=True)
 
 
 def _print_costs(run: "Run", trials: str) -> None:

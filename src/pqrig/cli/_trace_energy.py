@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pqrig.cli._options import measuring_options
-from pqrig.cli._output import print_run, print_table, print_text
+from pqrig.cli._output import plotting_after, print_run, print_table, print_text
 from pqrig.cli._reading import reading_options
 from pqrig.cli._wiring import wiring_options
 
@@ -72,22 +72,21 @@ def command(
         style.check_path(plot)
     run = energy(*files, **{name: value for name, value in options.items() if value is not None})
     windows = run.windows()
-    if output_format == "table" and windows["operation"].eq("window").all():
-        _list(windows)
-    print_run(run, output_format)
-    if output_format == "table":
-        print_text(run.meta["error_budget"])
     usual = Path(f"{Path(files[0]).stem}-windows.png") if output_format == "table" else None
-    if options["out"] is not None:
-        click.echo(f"Saved the run in {options['out']}", err=True)
-        usual = options["out"] / "windows.png"
-    if not no_plot and (path := plot or usual):
+    with plotting_after(run.plot_windows, plot):
+        if output_format == "table" and windows["operation"].eq("window").all():
+            _list(windows)
+        print_run(run, output_format)
+        if output_format == "table":
+            print_text(run.meta["error_budget"])
+        if options["out"] is not None:
+            click.echo(f"Saved the run in {options['out']}", err=True)
+            usual = options["out"] / "windows.png"
+    if usual is not None and plot is None and not no_plot:
         try:
-            run.plot_windows(path)
-            click.echo(f"Saved the plot as {path}", err=True)
+            run.plot_windows(usual)
+            click.echo(f"Saved the plot as {usual}", err=True)
         except StorageError as error:
-            if plot is not None:
-                raise
             click.echo(f"Warning: {error}: choose another place with --plot", err=True)
     if windows["energy"].isna().all():
         raise SystemExit(1)

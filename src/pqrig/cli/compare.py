@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pqrig.cli._options import format_option
-from pqrig.cli._output import print_block, print_table
+from pqrig.cli._output import plotting_after, print_block, print_table
 from pqrig.cli._reporting import comparing_options
 
 
@@ -28,10 +28,8 @@ def command(runs: tuple[str, ...], plot: Path | None, output_format: str, **opti
     from pqrig.reports.comparison import compare
 
     comparison = compare(*runs, **options)
-    if output_format == "table":
-        print_block(comparison.text(shutil.get_terminal_size().columns) + "\n")
-    else:
-        print_table(comparison.frame, output_format)
-    if plot is not None:
-        comparison.plot(plot)
-        click.echo(f"Saved the plot as {plot}", err=True)
+    with plotting_after(comparison.plot, plot):
+        if output_format == "table":
+            print_block(comparison.text(shutil.get_terminal_size().columns) + "\n")
+        else:
+            print_table(comparison.frame, output_format)

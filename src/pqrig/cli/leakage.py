@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import pqrig
 from pqrig.cli._meter import ADDRESSES, meter_options
 from pqrig.cli._options import Command, measuring_options
 from pqrig.cli._output import finish, progress
@@ -130,12 +131,13 @@ def _conduct(
         style.check_path(plot)
     with progress("Testing") as report:
         run = test(progress=report, **options)
-    finish(run, output_format, out=options["out"], plot=None)
-    if plot is not None:
-        from pqrig.studies.leakage.plot import plot_leakage
-
-        plot_leakage(run, plot)
-        click.echo(f"Saved the plot as {plot}", err=True)
+    finish(
+        run,
+        output_format,
+        out=options["out"],
+        plot=plot,
+        draw=lambda path: pqrig.plot_leakage(run, path),
+    )
     is_leaky = options["control"] and (run.samples["vary"] != "nothing").all()
     if is_leaky and not run.meta["detected"]:
         raise click.ClickException(
