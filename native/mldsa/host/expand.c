@@ -1,4 +1,5 @@
 /* The samplers of A, s and y (FIPS 204, section 7.3), on a vector backend. */
+#include "common/host/batch.h"
 #include "mldsa/host/backend.h"
 
 /* Returns the end of the list. */
@@ -18,7 +19,7 @@ static pqrig_job *list_matrix(const mldsa_backend *backend, pqrig_job *job, mlds
 static void run_with_matrix(const pqrig_keccak *keccak, const pqrig_job *jobs, size_t count,
                             size_t entries) {
     while (keccak->sample_sliced != NULL && entries >= PQRIG_SLICED_WAYS * 3 / 4) {
-        size_t taken = entries < PQRIG_SLICED_WAYS ? entries : PQRIG_SLICED_WAYS;
+        size_t taken = pqrig_smaller(entries, PQRIG_SLICED_WAYS);
         entries -= taken, count -= taken;
         keccak->sample_sliced(jobs + count, taken);
     }
