@@ -70,21 +70,21 @@ def finish(
         raise SystemExit(1)
 
 
+def save_plot(draw: Callable[[Path], object], path: Path | None) -> None:
+    if path is not None:
+        draw(path)
+        click.echo(f"Saved the plot as {path}", err=True)
+
+
 @contextmanager
 def plotting_after(draw: Callable[[Path], object], path: Path | None) -> Iterator[None]:
     """Saves the plot once the rows are printed, or once a reader such as `head` has had enough."""
-
-    def save() -> None:
-        if path is not None:
-            draw(path)
-            click.echo(f"Saved the plot as {path}", err=True)
-
     try:
         yield
     except BrokenPipeError:
-        save()
+        save_plot(draw, path)
         raise
-    save()
+    save_plot(draw, path)
 
 
 @contextmanager

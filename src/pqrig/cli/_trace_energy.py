@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pqrig.cli._options import measuring_options
-from pqrig.cli._output import plotting_after, print_run, print_table, print_text
+from pqrig.cli._output import plotting_after, print_run, print_table, print_text, save_plot
 from pqrig.cli._reading import reading_options
 from pqrig.cli._wiring import wiring_options
 
@@ -82,10 +82,9 @@ def command(
         if options["out"] is not None:
             click.echo(f"Saved the run in {options['out']}", err=True)
             usual = options["out"] / "windows.png"
-    if usual is not None and plot is None and not no_plot:
+    if plot is None and not no_plot:
         try:
-            run.plot_windows(usual)
-            click.echo(f"Saved the plot as {usual}", err=True)
+            save_plot(run.plot_windows, usual)
         except StorageError as error:
             click.echo(f"Warning: {error}: choose another place with --plot", err=True)
     if windows["energy"].isna().all():

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from pqrig.cli._options import CommaList
+from pqrig.cli._output import save_plot
 from pqrig.cli._reading import read, reading_options, seconds
 
 
@@ -37,5 +38,4 @@ def command(
     start_s, end_s = seconds(start, "the start"), seconds(end, "the end")
     trace = read(file, interval_s, unit)
     channels = [find_channel(trace, name).name for name in channel or ()]
-    trace.plot(out, channels=channels, start_s=start_s, end_s=end_s)
-    click.echo(f"Saved the plot as {out}", err=True)
+    save_plot(lambda path: trace.plot(path, channels=channels, start_s=start_s, end_s=end_s), out)
