@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 
 import pqrig
-from pqrig.sim.clock import Clock, to_ns
+from pqrig.protocols.endpoint import to_ns
+from pqrig.sim.clock import Clock
 from pqrig.sim.link import Frame
 from pqrig.sim.nbiot import rates
 from pqrig.sim.nbiot.carrier import Uplink

@@ -11,8 +11,9 @@ import pytest
 from support.links import on_a_line, play, require_ns3
 
 import pqrig
+from pqrig.protocols.endpoint import to_ns
 from pqrig.sim import ns3
-from pqrig.sim.clock import Clock, to_ns
+from pqrig.sim.clock import Clock
 from pqrig.sim.disturbances import Interference
 from pqrig.sim.link import Frame
 from pqrig.sim.ns3 import Ns3Link

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import pqrig
-from pqrig.sim.clock import Clock, to_ns
+from pqrig.protocols.endpoint import to_ns
+from pqrig.sim.clock import Clock
 from pqrig.sim.disturbances import Bursts, Interference, Outages, SafetyTraffic
 from pqrig.sim.link import Frame
 from pqrig.sim.mobility import Parked, StreetGrid, Streets

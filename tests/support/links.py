@@ -4,8 +4,9 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pqrig
+from pqrig.protocols.endpoint import to_ns
 from pqrig.sim import ns3
-from pqrig.sim.clock import Clock, to_ns
+from pqrig.sim.clock import Clock
 from pqrig.sim.disturbances import Bursts, Interference, SafetyTraffic
 from pqrig.sim.mobility import Parked
 from pqrig.sim.radio import Radio

@@ -19,7 +19,7 @@ SECOND_NS = 1_000_000_000
 Peer = Hashable
 
 
-def ns(seconds: float) -> int:
+def to_ns(seconds: float) -> int:
     return round(seconds * SECOND_NS)
 
 

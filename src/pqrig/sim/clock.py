@@ -13,10 +13,6 @@ MICROSECOND_NS = 1000
 START_NS = 1_767_225_600 * SECOND_NS
 
 
-def to_ns(time_s: float) -> int:
-    return round(time_s * SECOND_NS)
-
-
 class Clock:
     """Whole nanoseconds since the start. Calls due at one time run in the order of asking."""
 

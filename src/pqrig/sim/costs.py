@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pqrig.errors import InvalidInput
-from pqrig.sim.clock import to_ns
+from pqrig.protocols.endpoint import to_ns
 
 FRESH, LOADED = "fresh", "loaded"
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pqrig.protocols.endpoint import SECOND_NS
-from pqrig.sim.clock import Clock, to_ns
+from pqrig.protocols.endpoint import SECOND_NS, to_ns
+from pqrig.sim.clock import Clock
 from pqrig.sim.link import Frame, Link
 from pqrig.sim.mobility import Floats, Mobility
 

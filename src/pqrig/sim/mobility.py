@@ -7,8 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pqrig.protocols.endpoint import SECOND_NS
-from pqrig.sim.clock import to_ns
+from pqrig.protocols.endpoint import SECOND_NS, to_ns
 
 Floats = NDArray[np.float64]
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pqrig.protocols.endpoint import to_ns
 from pqrig.sim.air import Air, Mask, Signal
-from pqrig.sim.clock import MICROSECOND_NS, Clock, to_ns
+from pqrig.sim.clock import MICROSECOND_NS, Clock
 from pqrig.sim.disturbances import Interference
 from pqrig.sim.link import Counters, Deliver, Frame
 from pqrig.sim.mobility import Mobility

@@ -17,7 +17,7 @@ from pqrig.protocols.endpoint import (
     ProtocolError,
     Reason,
     Transmit,
-    ns,
+    to_ns,
     transition,
 )
 from pqrig.protocols.expiring import Expiring
@@ -166,7 +166,7 @@ class Server:
             if before in self._tables:
                 self._tables[before].discard(handshake.key)
             if handshake.state in self._tables:
-                until_ns = now_ns + ns(TIMERS[head.coverage].deadline_s)
+                until_ns = now_ns + to_ns(TIMERS[head.coverage].deadline_s)
                 self._tables[handshake.state].put(handshake.key, handshake, until_ns)
 
     def _on_first_hello(self, handshake: _Handshake, head: Head, body: bytes, now_ns: int) -> None:

@@ -1,6 +1,6 @@
 """A device's retransmission timer."""
 
-from pqrig.protocols.endpoint import SECOND_NS, ns
+from pqrig.protocols.endpoint import SECOND_NS, to_ns
 from pqrig.protocols.nbiot.settings import Timers
 
 
@@ -8,7 +8,7 @@ class Timer:
     """A wait is asked for in any call but begins at `run`, so that computing does not use it up."""
 
     def __init__(self, timers: Timers, now_ns: int) -> None:
-        self.give_up_ns = now_ns + ns(timers.deadline_s)
+        self.give_up_ns = now_ns + to_ns(timers.deadline_s)
         self.due_ns = now_ns
         self.is_gap = False  # the wait is for stragglers, after the end of a burst
         self._timers = timers
@@ -19,7 +19,7 @@ class Timer:
 
     def run(self, now_ns: int) -> None:
         if self._wait_s is not None:
-            self.due_ns, self._wait_s = now_ns + ns(self._wait_s), None
+            self.due_ns, self._wait_s = now_ns + to_ns(self._wait_s), None
 
     def await_answer(self, sent_bytes: int) -> None:
         """The server was heard from, and the device has had its say."""

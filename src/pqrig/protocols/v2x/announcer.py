@@ -4,7 +4,7 @@ import hmac
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pqrig.protocols.endpoint import SECOND_NS, Event, Peer, ProtocolError, Reason, Transmit, ns
+from pqrig.protocols.endpoint import SECOND_NS, Event, Peer, ProtocolError, Reason, Transmit, to_ns
 from pqrig.protocols.expiring import Expiring
 from pqrig.protocols.identity import Identity, PublicIdentity
 from pqrig.protocols.randomness import Randomness
@@ -58,14 +58,14 @@ class Announcer:
         self._epochs = {key: each for key, each in self._epochs.items() if now_ns < each.until_ns}
         if now_ns >= self._next_epoch_ns:
             output.append(self._begin_epoch(now_ns))
-            self._next_epoch_ns, self._next_beacon_ns = now_ns + ns(timers.epoch_s), now_ns
+            self._next_epoch_ns, self._next_beacon_ns = now_ns + to_ns(timers.epoch_s), now_ns
         frames = []
         if now_ns >= self._next_certificate_ns:
             frames += self._certificate_frames
-            self._next_certificate_ns = now_ns + ns(timers.certificate_every_s)
+            self._next_certificate_ns = now_ns + to_ns(timers.certificate_every_s)
         if now_ns >= self._next_beacon_ns:
             frames += self._beacon_frames
-            self._next_beacon_ns = now_ns + ns(timers.beacon_every_s)
+            self._next_beacon_ns = now_ns + to_ns(timers.beacon_every_s)
         output += (Transmit(frame, peer) for peer in self._to for frame in frames)
         due_ns = [self._next_epoch_ns, *(each.until_ns for each in self._epochs.values())]
         if self._to:
@@ -104,7 +104,7 @@ class Announcer:
         digest = beacon.digest(settings, self._identity.public)
         offer = Offer(beacon.id, digest, beacon.rsu_id, key.public_key)
         # A vehicle may start at the beacon's last moment, by a slow clock, and then resend.
-        until_ns = beacon.until_ns + ns(timers.freshness_s + timers.give_up_s)
+        until_ns = beacon.until_ns + to_ns(timers.freshness_s + timers.give_up_s)
         self._epochs[beacon.id] = Epoch(offer, key, until_ns, Expiring(_VEHICLES))
         self._beacon_frames = messages.frames(settings, beacon.message)
         return EpochBegan(self._count)

@@ -6,7 +6,7 @@ from typing import Self
 
 from pqrig.errors import InvalidKey, InvalidSignature
 from pqrig.protocols.certificates import Role, read_chain, write_chain
-from pqrig.protocols.endpoint import SECOND_NS, ProtocolError, Reason, ns
+from pqrig.protocols.endpoint import SECOND_NS, ProtocolError, Reason, to_ns
 from pqrig.protocols.fragments import ID_BYTES, object_id
 from pqrig.protocols.identity import Identity, PublicIdentity
 from pqrig.protocols.randomness import Randomness
@@ -91,7 +91,7 @@ class Beacon:
         return (self.not_after_s + 1) * SECOND_NS - 1
 
     def check_current(self, settings: Settings, now_ns: int) -> None:
-        earliest_ns = self.not_before_s * SECOND_NS - ns(settings.timers.freshness_s)
+        earliest_ns = self.not_before_s * SECOND_NS - to_ns(settings.timers.freshness_s)
         if not earliest_ns <= now_ns <= self.until_ns:
             raise ProtocolError(
                 Reason.STALE,

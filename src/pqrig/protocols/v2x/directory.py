@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pqrig.protocols.endpoint import SECOND_NS, Peer, ProtocolError, Reason, ns
+from pqrig.protocols.endpoint import SECOND_NS, Peer, ProtocolError, Reason, to_ns
 from pqrig.protocols.expiring import Expiring
 from pqrig.protocols.fragments import ID_FIELD, object_id
 from pqrig.protocols.identity import PublicIdentity
@@ -115,7 +115,7 @@ class Directory:
 
     def _merit(self, station: Station, now_ns: int) -> tuple[bool, int, int]:
         """Of equals the one known longest, or whoever repeated a beacon last would always win."""
-        silence_ns = _SILENT_BEACONS * ns(self._settings.timers.beacon_every_s)
+        silence_ns = _SILENT_BEACONS * to_ns(self._settings.timers.beacon_every_s)
         if now_ns - station.heard_ns <= silence_ns:
             return True, station.standing, -station.first_heard_ns
         return False, station.standing, station.heard_ns

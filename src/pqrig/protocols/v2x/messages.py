@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from pqrig.errors import Unsupported
 from pqrig.protocols import fragments
-from pqrig.protocols.endpoint import SECOND_NS, ProtocolError, Reason, ns
+from pqrig.protocols.endpoint import SECOND_NS, ProtocolError, Reason, to_ns
 from pqrig.protocols.schedule import Domain
 from pqrig.protocols.v2x.settings import Settings
 from pqrig.wire import Reader
@@ -70,7 +70,7 @@ def timestamp(now_ns: int) -> bytes:
 
 def check_fresh(settings: Settings, stamp: bytes, now_ns: int) -> None:
     ahead_ns = int.from_bytes(stamp) * _MILLISECOND_NS - now_ns
-    if abs(ahead_ns) > ns(settings.timers.freshness_s):
+    if abs(ahead_ns) > to_ns(settings.timers.freshness_s):
         raise ProtocolError(
             Reason.STALE,
             f"a message is dated {ahead_ns / SECOND_NS:+.3f} s from now:"

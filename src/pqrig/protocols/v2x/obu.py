@@ -21,7 +21,7 @@ from pqrig.protocols.endpoint import (
     Reason,
     Received,
     Transmit,
-    ns,
+    to_ns,
     transition,
 )
 from pqrig.protocols.fragments import Fragment, Reassembler
@@ -206,7 +206,7 @@ class Obu:
         except ProtocolError as error:
             self._drop(error, None)
             return  # the deadline stands, so the next best is tried at once
-        give_up_ns = self._asked_ns + ns(self._timers.beacon_wait_s)
+        give_up_ns = self._asked_ns + to_ns(self._timers.beacon_wait_s)
         if station:
             self._start(station, now_ns, is_fallback=False)
         elif now_ns >= give_up_ns:
@@ -216,7 +216,7 @@ class Obu:
             self._fail(ProtocolError(reason, complaint))
         elif self._cookies:
             if now_ns >= self._next_hello_ns:
-                self._next_hello_ns = now_ns + ns(self._timers.beacon_every_s)
+                self._next_hello_ns = now_ns + to_ns(self._timers.beacon_every_s)
                 self._cookies_left = len(self._cookies)
                 for peer in self._cookies:
                     self._say_hello(peer)
@@ -235,7 +235,7 @@ class Obu:
             state, until_ns = State.WAIT_R2, ticket.until_ns
             request = handshake.write_r1(self._settings, ticket, now_ns, self._randomness)
         else:
-            state, until_ns = State.WAIT_M2, now_ns + ns(self._timers.ticket_s)
+            state, until_ns = State.WAIT_M2, now_ns + to_ns(self._timers.ticket_s)
             try:
                 request = handshake.write_m1(
                     self._settings,
@@ -251,7 +251,9 @@ class Obu:
                 self._fail(ProtocolError(Reason.MALFORMED, complaint), station.peer)
                 return
         frames = messages.frames(self._settings, request.message)
-        attempt = _Attempt(station, request, frames, until_ns, now_ns + ns(self._timers.give_up_s))
+        attempt = _Attempt(
+            station, request, frames, until_ns, now_ns + to_ns(self._timers.give_up_s)
+        )
         waited_ns = 0 if is_fallback else now_ns - self._asked_ns
         self._output.append(Started(waited_ns, state is State.WAIT_R2, is_fallback, station.peer))
         self._transmit(state, attempt, now_ns)
@@ -260,7 +262,7 @@ class Obu:
         self._output += (Transmit(frame, attempt.station.peer) for frame in attempt.frames)
         deadline_ns, waits_s = attempt.give_up_ns, self._timers.resend_after_s
         if attempt.resends < len(waits_s):
-            deadline_ns = min(deadline_ns, now_ns + ns(waits_s[attempt.resends]))
+            deadline_ns = min(deadline_ns, now_ns + to_ns(waits_s[attempt.resends]))
         self._enter(state, deadline_ns, attempt)
 
     def _resend(self, attempt: _Attempt, now_ns: int) -> None:
@@ -309,8 +311,8 @@ class Obu:
         self._reassembler.favour(peer, now_ns)
         self._output.append(Agreed(session.id, is_resumption, station.rsu, peer))
         # The unit counts from its answer, which is later than this end's first sending.
-        started_ns = attempt.give_up_ns - ns(self._timers.give_up_s)
-        self._enter(State.OPEN, started_ns + ns(self._timers.session_s), session=session)
+        started_ns = attempt.give_up_ns - to_ns(self._timers.give_up_s)
+        self._enter(State.OPEN, started_ns + to_ns(self._timers.session_s), session=session)
 
     def _on_data(self, frame: bytes, peer: Peer, now_ns: int) -> None:
         assert self._session

@@ -21,7 +21,7 @@ from pqrig.protocols.endpoint import (
     Reason,
     Received,
     Transmit,
-    ns,
+    to_ns,
     transition,
 )
 from pqrig.protocols.expiring import Expiring
@@ -196,7 +196,7 @@ class Rsu:
             epoch.vehicles.put(vehicle.digest[:ID_BYTES], vehicle, epoch.until_ns)
         elif self._requires_authentication:
             raise ProtocolError(Reason.UNTRUSTED, "an anonymous vehicle is not served here")
-        until_ns = now_ns + ns(self._timers.ticket_s)
+        until_ns = now_ns + to_ns(self._timers.ticket_s)
         self._answer(halfway, m1.ephemeral_key, vehicle, until_ns, peer, now_ns)
 
     def _on_r1(self, frame: bytes, peer: Peer, now_ns: int) -> None:
@@ -268,10 +268,10 @@ class Rsu:
         )
         reply = _Reply(messages.frames(self._settings, message), peer, now_ns)
         # A timestamp from a fast clock stays fresh for twice the allowance.
-        self._replies.put(halfway.request_id, reply, now_ns + 2 * ns(self._timers.freshness_s))
+        self._replies.put(halfway.request_id, reply, now_ns + 2 * to_ns(self._timers.freshness_s))
         ticket = session.ticket(vehicle, ticket_until_ns)
         self._tickets.put(ticket.id, ticket, ticket.until_ns)
-        visit = _Visit(session, vehicle, ticket.id, now_ns + ns(self._timers.session_s))
+        visit = _Visit(session, vehicle, ticket.id, now_ns + to_ns(self._timers.session_s))
         visits = [visit, *(self._pending.get(peer, now_ns) or ())]
         self._retire(visits[_PENDING_PER_PEER:])
         self._pending.put(peer, visits[:_PENDING_PER_PEER], visit.until_ns)

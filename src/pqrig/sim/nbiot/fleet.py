@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
 from pqrig.protocols.certificates import Role
-from pqrig.protocols.endpoint import SECOND_NS, Event, Transmit
+from pqrig.protocols.endpoint import SECOND_NS, Event, Transmit, to_ns
 from pqrig.protocols.nbiot.database import Database
 from pqrig.protocols.nbiot.device import Device
 from pqrig.protocols.nbiot.events import Data, Datagram, Flow
@@ -14,7 +14,7 @@ from pqrig.protocols.nbiot.pki import Pki
 from pqrig.protocols.nbiot.server import Server
 from pqrig.protocols.nbiot.settings import Authentication
 from pqrig.protocols.randomness import Randomness
-from pqrig.sim.clock import START_NS, Clock, to_ns
+from pqrig.sim.clock import START_NS, Clock
 from pqrig.sim.costs import FRESH, LOADED, Cost, CostTable, Work
 from pqrig.sim.nbiot import link
 from pqrig.sim.nbiot.cell import CLASSES, MILLISECOND_NS

@@ -1,7 +1,7 @@
 """An NB-IoT cell as a link: node 0 is the server, and every other node a device."""
 
 from pqrig.errors import InvalidInput
-from pqrig.protocols.endpoint import SECOND_NS
+from pqrig.protocols.endpoint import to_ns
 from pqrig.sim.clock import Clock
 from pqrig.sim.link import Counters, Deliver, Frame
 from pqrig.sim.nbiot.access import RandomAccess
@@ -36,7 +36,7 @@ class NbiotLink:
     def busy_ns(self, node: int) -> int:
         """For how long a device has been sending. It senses no others."""
         spent = self.modems[node].timeline.seconds(0, self._clock.now_ns)
-        return round(spent[State.TRANSMIT] * SECOND_NS)
+        return to_ns(spent[State.TRANSMIT])
 
     def close(self) -> None:
         pass

@@ -8,14 +8,14 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
-from pqrig.protocols.endpoint import SECOND_NS, Event, Transmit
+from pqrig.protocols.endpoint import SECOND_NS, Event, Transmit, to_ns
 from pqrig.protocols.expiring import Expiring
 from pqrig.protocols.randomness import Randomness
 from pqrig.protocols.v2v import dot2, pcap
 from pqrig.protocols.v2v.dot2_signatures import SCHEME as ECDSA
 from pqrig.protocols.v2v.receiver import Verified
 from pqrig.protocols.v2v.sender import CERTIFICATE_EVERY, Sender
-from pqrig.sim.clock import START_NS, Clock, to_ns
+from pqrig.sim.clock import START_NS, Clock
 from pqrig.sim.costs import FRESH, LOADED, Cost, CostTable, Work
 from pqrig.sim.disturbances import Interference
 from pqrig.sim.link import Deliver, Frame

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 
 from pqrig.protocols.certificates import Role
-from pqrig.protocols.endpoint import SECOND_NS, Event, Received, Transmit
+from pqrig.protocols.endpoint import SECOND_NS, Event, Received, Transmit, to_ns
 from pqrig.protocols.randomness import Randomness
 from pqrig.protocols.v2x.obu import Obu
 from pqrig.protocols.v2x.rsu import Rsu, State
 from pqrig.protocols.v2x.settings import Settings
-from pqrig.sim.clock import START_NS, Clock, to_ns
+from pqrig.sim.clock import START_NS, Clock
 from pqrig.sim.costs import FRESH, LOADED, Cost, CostTable, Work
 from pqrig.sim.credentials import Credentials
 from pqrig.sim.disturbances import SafetyTraffic

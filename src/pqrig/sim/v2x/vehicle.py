@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
-from pqrig.protocols.endpoint import Event, Failed, Transmit
+from pqrig.protocols.endpoint import Event, Failed, Transmit, to_ns
 from pqrig.protocols.v2x.events import Agreed, Resent, Started
 from pqrig.protocols.v2x.obu import Obu, State
-from pqrig.sim.clock import to_ns
 from pqrig.sim.costs import CostTable
 from pqrig.sim.node import Network
 from pqrig.sim.v2x.scenario import RSU
